@@ -1,0 +1,22 @@
+# One non-recursive build. Each folder's local.mk adds to these variables.
+
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
+AM_CXXFLAGS = -std=gnu++17 $(WARNING_CFLAGS)
+ARFLAGS = cr
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = bootstrap build-aux/install-packages build-aux/packages pyproject.toml
+EXTRA_PROGRAMS =
+check_PROGRAMS =
+
+include src/local.mk
+include tools/nprof/local.mk
+include tests/local.mk
+
+print-lint-flags: $(BUILT_SOURCES)
+	@echo $(DEFS) -I. -I$(srcdir)/tests $(TOOL_TEST_CPPFLAGS) $(UNWIND_CFLAGS) $(LINT_CPPFLAGS)
+
+.PHONY: print-lint-flags

@@ -1,0 +1,51 @@
+AC_PREREQ([2.69])
+AC_INIT([nprof], [0.1.0])
+AC_CONFIG_SRCDIR([src/record/profile_format.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AS
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install pkg-config])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+# The library
+AC_CHECK_FUNC([_dl_find_object], [], [NPROF_MISSING([glibc 2.35 or later], [libc6-dev])])
+NPROF_REQUIRE([UNWIND], [libunwind-generic], [libunwind-dev])
+
+# The tool
+NPROF_REQUIRE([GLIB], [gio-unix-2.0 >= 2.72], [libglib2.0-dev])
+NPROF_REQUIRE([DW], [libdw libelf], [libdw-dev])
+NPROF_REQUIRE([LZMA], [liblzma], [liblzma-dev])
+NPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
+NPROF_REQUIRE([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
+NPROF_REQUIRE([CAPSTONE], [capstone], [libcapstone-dev])
+NPROF_REQUIRE([EDIT], [libedit], [libedit-dev])
+NPROF_REQUIRE([JANSSON], [jansson], [libjansson-dev])
+NPROF_REQUIRE([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev])
+AC_CHECK_HEADER([libiberty/demangle.h], [], [NPROF_MISSING([libiberty], [libiberty-dev])])
+AC_PATH_PROG([PROTOC_C], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [NPROF_MISSING([protoc-c], [protobuf-c-compiler])])
+NPROF_REPORT_MISSING
+
+AC_PATH_PROG([DOT], [dot])
+AS_IF([test -z "$DOT"], [AC_MSG_WARN([call graphs need dot at run time: install graphviz])])
+
+# The tests. Debian's Python comes first, since it is the one that sees Debian's packages.
+PKG_CHECK_MODULES([GTEST], [gtest_main], [], [AC_MSG_WARN([make check needs libgtest-dev])])
+AC_ARG_VAR([PYTHON], [the Python that runs the tests and benchmarks])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

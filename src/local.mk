@@ -1,0 +1,1 @@
+# libnprof: the code that runs inside the host.

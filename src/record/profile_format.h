@@ -1,0 +1,137 @@
+/* The time profile file: the one header that the library and the tool share. doc/format.md
+ * explains it. Numbers here are permanent; a later version may add kinds, causes and flags, and
+ * words at the end of a record that has no array there.
+ *
+ * The file is gperftools' binary format, in 64-bit words of the writer's byte order:
+ *
+ *     0, 3, 0, period in microseconds, 0       header
+ *     count, depth, address...                 samples: the leaf, then return addresses
+ *     0, length, FORMAT_TAG | kind, word...    notes, among the samples
+ *     0, 1, 0                                  trailer
+ *     text in the form of /proc/self/maps
+ *
+ * The structs below are the words of a note after its tag. Ids are not 0, which means "none", and
+ * each is defined before its first use. */
+#pragma once
+
+#include <stdint.h>
+
+#define FORMAT_VERSION 1
+#define FORMAT_TAG UINT64_C(0x6e70726f66000000) /* "nprof" */
+#define FORMAT_KIND_MASK UINT64_C(0xffffff)
+
+/* Perl pprof rejects a longer record. */
+#define FORMAT_MAX_RECORD_WORDS 65535
+
+enum format_kind {
+    FORMAT_PROCESS = 1, /* always the first record */
+    FORMAT_STATUS = 2,
+    FORMAT_STRING = 3,
+    FORMAT_MODULE = 4,
+    FORMAT_THREAD = 5,
+    FORMAT_LABELS = 6,
+    FORMAT_SCRIPT_FRAME = 7,
+    FORMAT_CONTEXT = 8,
+    FORMAT_PADDING = 9, /* room for records to come; its words mean nothing */
+};
+
+enum format_measure {
+    FORMAT_MEASURE_CPU = 0,
+    FORMAT_MEASURE_WALL = 1,
+};
+
+struct format_process {
+    uint64_t version;
+    uint64_t measure; /* enum format_measure */
+    uint64_t process_id;
+    uint64_t start_time; /* Unix nanoseconds */
+};
+
+enum format_clock {
+    FORMAT_CLOCK_TIMER = 1 << 0,        /* CPU timers, which fire on kernel ticks */
+    FORMAT_CLOCK_PERF = 1 << 1,         /* perf_event_open's task clock */
+    FORMAT_CLOCK_PERF_REFUSED = 1 << 2, /* the rate called for it, but it was not allowed */
+};
+
+/* Rewritten in place while the profile grows. */
+struct format_status {
+    uint64_t duration; /* nanoseconds */
+    uint64_t clocks;   /* enum format_clock bits */
+    uint64_t command;  /* string: the command line; the one id that may be defined later */
+};
+
+struct format_string {
+    uint64_t id;
+    uint64_t length;
+    char bytes[]; /* padded with zeros to whole words */
+};
+
+enum format_module_flag {
+    FORMAT_MODULE_PROGRAM = 1 << 0,
+};
+
+/* One executable segment. Ranges never overlap: a library that was loaded where another had been
+ * is given a range of its own, and its addresses are moved there. */
+struct format_module {
+    uint64_t id;
+    uint64_t start, limit, offset;
+    uint64_t path;                     /* string; "[vdso]" for the vDSO */
+    uint64_t build_id;                 /* string, in hexadecimal */
+    uint64_t file_size, file_modified; /* bytes and Unix nanoseconds, or 0 */
+    uint64_t flags;                    /* enum format_module_flag bits */
+};
+
+struct format_thread {
+    uint64_t id;
+    uint64_t thread_id; /* the kernel's, or 0 for threads that go by their name alone */
+    uint64_t name;      /* string */
+};
+
+struct format_labels {
+    uint64_t id;
+    struct format_label {
+        uint64_t key, value; /* strings */
+    } labels[];
+};
+
+/* A line of a Python function. */
+struct format_script_frame {
+    uint64_t id;
+    uint64_t name, file; /* strings */
+    uint64_t line, first_line;
+};
+
+enum format_state {
+    FORMAT_STATE_RUNNING = 0,
+    FORMAT_STATE_RUNNABLE = 1, /* waiting for a processor */
+    FORMAT_STATE_WAITING = 2,
+};
+
+/* Why a stack ends before its thread's first function. */
+enum format_cut {
+    FORMAT_CUT_NONE = 0,
+    FORMAT_CUT_DEPTH = 1,     /* NPROF_MAX_DEPTH */
+    FORMAT_CUT_NO_TABLE = 2,  /* code with no unwind table */
+    FORMAT_CUT_BAD_FRAME = 3, /* a table led to unreadable memory, or nowhere */
+    FORMAT_CUT_REGISTER = 4,  /* a waiting thread's frame needs a register that is not known */
+};
+
+/* Why time has no stack. Such a sample's leaf is FORMAT_LOST_ADDRESS + cause, and it may have the
+ * thread's first function as its caller. */
+enum format_loss {
+    FORMAT_LOST_SIZE_LIMIT = 1, /* the profile could take no new stack */
+    FORMAT_LOST_UNSAMPLED = 2,  /* the thread ended, or the profile did, before a sample came */
+    FORMAT_LOST_NO_SIGNAL = 3,  /* the thread could not be given a timer or a signal */
+};
+#define FORMAT_LOST_ADDRESS UINT64_C(0x7fffffffffffff00)
+
+/* Describes the sample that comes next, whose count may still be 0. */
+struct format_context {
+    uint64_t flags;  /* enum format_state in bits 0 to 7, enum format_cut in bits 8 to 15 */
+    uint64_t thread; /* struct format_thread */
+    uint64_t labels; /* struct format_labels */
+    /* Leaf first. Each is a struct format_script_frame's id in the low 32 bits, and in the high
+     * ones the index of the native frame that it goes in front of, on the side of the leaf. */
+    uint64_t script_frames[];
+};
+#define FORMAT_CUT_SHIFT 8

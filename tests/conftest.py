@@ -1,0 +1,25 @@
+"""Settings and the closing line that every test run shares."""
+
+import os
+import tempfile
+
+import hypothesis
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+# No test may reach a server, or a cache or a setting of the user's.
+for name in list(os.environ):
+    if name.startswith(("DEBUGINFOD_", "CPUPROFILE", "HEAP", "PPROF_")):
+        del os.environ[name]
+CACHE = tempfile.TemporaryDirectory(prefix="nprof-cache-")
+os.environ["XDG_CACHE_HOME"] = CACHE.name
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(key, [])) for key in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed" + f", {skipped} skipped" * bool(skipped))

@@ -1,0 +1,22 @@
+# nprof: the stages go into one archive, which unit tests and fuzzers link as well.
+
+TOOL_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools/nprof -Itools/nprof -I$(srcdir)/src \
+	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(DW_CFLAGS) $(LZMA_CFLAGS) $(ZLIB_CFLAGS) \
+	$(PROTOBUF_CFLAGS) $(CAPSTONE_CFLAGS) $(EDIT_CFLAGS) $(JANSSON_CFLAGS) $(MICROHTTPD_CFLAGS))
+TOOL_LIBS = libstages.a $(GLIB_LIBS) -lm
+
+noinst_LIBRARIES = libstages.a
+libstages_a_CPPFLAGS = $(TOOL_CPPFLAGS)
+libstages_a_SOURCES = %D%/report/report.c %D%/report/report.h
+
+include %D%/profile/local.mk
+include %D%/read/local.mk
+include %D%/symbolize/local.mk
+include %D%/transform/local.mk
+include %D%/graph/local.mk
+include %D%/report/text/local.mk
+include %D%/report/picture/local.mk
+include %D%/report/source/local.mk
+include %D%/report/export/local.mk
+include %D%/web/local.mk
+include %D%/cli/local.mk

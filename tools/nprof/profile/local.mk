@@ -1,0 +1,1 @@
+libstages_a_SOURCES += %D%/profile.h %D%/diagnostics.c %D%/diagnostics.h

@@ -1,0 +1,142 @@
+/* The model that every stage of the tool works on. It follows profile.proto.
+ *
+ * A Profile owns everything reachable from it, and frees it all at once. Its strings are interned:
+ * never NULL ("" when unknown), not always UTF-8, and equal exactly when their pointers are. An
+ * `index` is the object's place in its array, for side tables. One thread at a time may change a
+ * profile. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Label keys with a meaning of their own. */
+#define LABEL_THREAD "thread"         /* text: the thread's name */
+#define LABEL_THREAD_ID "thread_id"   /* number */
+#define LABEL_STATE "state"           /* text, in wall profiles: running, runnable or waiting */
+#define LABEL_DIFF_BASE "pprof::base" /* text "true": a negated sample of -diff_base */
+
+struct value_type {
+    const char *type; /* "cpu", "inuse_space" */
+    const char *unit; /* "nanoseconds", "bytes", "count" */
+};
+
+/* A part of a file that was loaded at [start, limit). */
+struct mapping {
+    uint32_t index;
+    uint64_t start, limit, offset;
+    const char *path;
+    const char *build_id;             /* lower-case hexadecimal */
+    int64_t file_size, file_modified; /* bytes and Unix nanoseconds when profiled, or 0 */
+    bool is_program;                  /* the main program of its process */
+    bool has_functions, has_files, has_lines, has_inlined_frames;
+    const char *found_path; /* where the symbolizer found the right file, or "" */
+};
+
+enum function_kind {
+    FUNCTION_NATIVE,
+    FUNCTION_PYTHON,
+    FUNCTION_MARKER, /* stands for no code: "[cut: too deep]", "[lost: size limit]" */
+};
+
+struct function {
+    uint32_t index;
+    const char *name;        /* as reports show it */
+    const char *system_name; /* as the symbol table has it */
+    const char *file;
+    int64_t start_line;
+    enum function_kind kind;
+};
+
+struct line {
+    struct function *function;
+    int64_t number;
+};
+
+struct location {
+    uint32_t index;
+    struct mapping *mapping; /* NULL outside every known file */
+    uint64_t address;        /* inside the instruction: callers are already moved back by 1 */
+    uint32_t line_count;     /* 0 until it has a name */
+    struct line *lines;      /* the innermost inlined function first */
+};
+
+struct label {
+    const char *key;
+    const char *text; /* NULL if the label is a number */
+    int64_t number;
+    const char *unit;
+};
+
+/* Sorted by key, and interned like strings. */
+struct label_set {
+    uint32_t count;
+    struct label labels[];
+};
+
+struct sample {
+    uint32_t depth;
+    struct location **frames;       /* the leaf first; this sample's own array */
+    const struct label_set *labels; /* never NULL */
+    int64_t *values;                /* one for each sample type */
+};
+
+/* Time or memory whose stack is cut or unknown, for one cause. */
+struct loss {
+    const char *cause; /* reads well after an amount: "has a stack cut at the depth limit" */
+    int64_t value;     /* in the unit of the default sample type */
+};
+
+typedef struct profile {
+    GArray *sample_types; /* struct value_type */
+    size_t default_sample_type;
+    GArray *samples;      /* struct sample */
+    GPtrArray *mappings;  /* struct mapping, the main program first */
+    GPtrArray *locations; /* struct location */
+    GPtrArray *functions; /* struct function */
+
+    struct value_type period_type;
+    int64_t period;
+    int64_t start_time, duration;          /* Unix nanoseconds and nanoseconds, or 0 */
+    const char *command;                   /* the profiled command line */
+    const char *clock;                     /* what took the samples: "CPU timers at 100 Hz" */
+    int64_t process_id;                    /* 0 if unknown, or if several processes were merged */
+    GArray *losses;                        /* struct loss */
+    GPtrArray *comments;                   /* const char */
+    const char *drop_frames, *keep_frames; /* regular expressions, as in profile.proto */
+
+    struct profile_storage *storage;
+} Profile;
+
+Profile *profile_new(void);
+Profile *profile_copy(const Profile *profile);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* Zeroed memory that lives as long as the profile. */
+void *profile_allocate(Profile *profile, size_t size);
+const char *profile_intern(Profile *profile, const char *text);
+
+/* These copy and intern what they are given, taking NULL strings as "". */
+void profile_add_sample_type(Profile *profile, const char *type, const char *unit);
+struct mapping *profile_add_mapping(Profile *profile, const struct mapping *mapping);
+struct location *profile_add_location(Profile *profile, struct mapping *mapping, uint64_t address);
+void profile_set_lines(Profile *profile, struct location *location, const struct line *lines,
+                       size_t count);
+/* `labels` may be NULL. */
+void profile_add_sample(Profile *profile, struct location *const *frames, size_t depth,
+                        const struct label_set *labels, const int64_t *values);
+void profile_add_loss(Profile *profile, const char *cause, int64_t value);
+
+/* These return the existing object if there is an equal one. */
+struct function *profile_intern_function(Profile *profile, const struct function *function);
+const struct label_set *profile_intern_labels(Profile *profile, const struct label *labels,
+                                              size_t count);
+
+/* The first label with this key, or NULL. */
+const struct label *label_set_find(const struct label_set *labels, const char *key);
+
+static inline struct sample *profile_sample(const Profile *profile, size_t index)
+{
+    return &g_array_index(profile->samples, struct sample, index);
+}

@@ -1,0 +1,68 @@
+/* What a report is given, and the tables that list the reports. A new report is one file and one
+ * row in its folder's reports.c; its flag, its shell command and its help come from the row. */
+#pragma once
+
+#include "profile/profile.h"
+
+#include <stdio.h>
+
+enum granularity {
+    GRANULARITY_FUNCTIONS,
+    GRANULARITY_FILE_FUNCTIONS,
+    GRANULARITY_FILES,
+    GRANULARITY_LINES,
+    GRANULARITY_ADDRESSES,
+};
+
+/* The flags that shape a report, with Go pprof's meaning. */
+struct report_options {
+    enum granularity granularity;
+    bool no_inlines;
+    bool sort_by_cumulative;
+    bool call_tree;
+    bool mean;
+    bool drop_negative;
+    bool compact_labels;
+    int node_count; /* 0 for all */
+    double node_fraction, edge_fraction;
+    double divide_by;
+    const char *unit; /* "minimum" to choose one */
+    const char *source_path, *trim_path;
+    bool open_browser; /* -http opens the page once it listens */
+};
+
+struct report_request {
+    /* Symbolized and filtered, but not yet reduced to the granularity. The report may change it. */
+    Profile *profile;
+    const struct report_options *options;
+    size_t sample_index;
+    int64_t total;              /* what 100% stands for */
+    const char *const *filters; /* the active filters as "focus=main", ended by NULL */
+    const char *argument;       /* the flag's value, if the report takes one */
+};
+
+struct report {
+    const char *name;
+    const char *alias;    /* or NULL */
+    const char *argument; /* "REGEX" in -list=REGEX, or NULL */
+    const char *help;
+    /* Set for a report that is no use on a terminal, and goes to a file with this suffix. */
+    const char *file_suffix;
+    bool needs_lines;       /* shows files or lines at any granularity */
+    bool writes_nothing;    /* serves or opens its result: `output` is unused */
+    int default_node_count; /* 0 for all */
+    /* The caller checks `output` for write errors, and discards it if this fails. */
+    bool (*write)(const struct report_request *request, FILE *output, GError **error);
+};
+
+struct report_group {
+    const char *title;
+    const struct report *reports; /* ended by a row with no name */
+};
+
+extern const struct report text_reports[], picture_reports[], web_reports[], source_reports[],
+    export_reports[];
+extern const struct report_group report_groups[]; /* ended by a row with no title */
+
+/* The report with this name or alias, or NULL. */
+const struct report *report_find(const char *name);

@@ -1,0 +1,5 @@
+#include "report/report.h"
+
+const struct report text_reports[] = {
+    {0},
+};

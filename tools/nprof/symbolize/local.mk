@@ -1,0 +1,1 @@
+libstages_a_SOURCES += %D%/symbolize.h
