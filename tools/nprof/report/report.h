@@ -3,16 +3,9 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "transform/aggregate.h"
 
 #include <stdio.h>
-
-enum granularity {
-    GRANULARITY_FUNCTIONS,
-    GRANULARITY_FILE_FUNCTIONS,
-    GRANULARITY_FILES,
-    GRANULARITY_LINES,
-    GRANULARITY_ADDRESSES,
-};
 
 /* The flags that shape a report, with Go pprof's meaning. */
 struct report_options {
@@ -37,6 +30,7 @@ struct report_request {
     const struct report_options *options;
     size_t sample_index;
     int64_t total;              /* what 100% stands for */
+    int64_t recorded_total;     /* of the default sample type, unfiltered: losses are part of it */
     const char *const *filters; /* the active filters as "focus=main", ended by NULL */
     const char *argument;       /* the flag's value, if the report takes one */
 };

@@ -1,0 +1,1 @@
+libstages_a_SOURCES += %D%/aggregate.c %D%/aggregate.h %D%/measure.c %D%/measure.h

@@ -1,1 +1,6 @@
 libstages_a_SOURCES += %D%/reports.c
+
+# What all reports share.
+libstages_a_SOURCES += tools/nprof/report/legend.c tools/nprof/report/legend.h \
+	tools/nprof/report/printable.c tools/nprof/report/printable.h \
+	tools/nprof/report/units.c tools/nprof/report/units.h

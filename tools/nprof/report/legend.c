@@ -1,0 +1,141 @@
+#include "report/legend.h"
+
+#include "report/printable.h"
+
+#include <math.h>
+
+/* Smaller losses are within the noise of sampling. -comments lists them all. */
+static const double NOTABLE_LOSS = 0.01;
+
+/* A longer filter would stretch the legend's box across a picture. */
+enum {
+    MAX_FILTER_CHARACTERS = 80
+};
+
+void legend_add(GPtrArray *legend, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(legend, printable_text(line));
+}
+
+static void add_origin(GPtrArray *legend, const Profile *profile)
+{
+    const struct mapping *program = profile->mappings->len ? profile->mappings->pdata[0] : NULL;
+    if (program && *program->path) {
+        g_autofree char *name = g_path_get_basename(program->path);
+        legend_add(legend, "File: %s", name);
+    }
+    if (program && *program->build_id)
+        legend_add(legend, "Build ID: %s", program->build_id);
+    for (size_t index = 0; index < profile->comments->len; index++) {
+        const char *comment = profile->comments->pdata[index];
+        if (comment[0] != '#') /* profile.proto's mark of a comment that is not for headers */
+            legend_add(legend, "%s", comment);
+    }
+}
+
+static void add_times(GPtrArray *legend, const struct report_request *request,
+                      const struct value_format *format)
+{
+    const Profile *profile = request->profile;
+    if (profile->start_time) {
+        g_autoptr(GDateTime) start =
+            g_date_time_new_from_unix_local(profile->start_time / 1000000000);
+        g_autofree char *text = g_date_time_format(start, "%b %-d, %Y at %-I:%M%P (%Z)");
+        legend_add(legend, "Time: %s", text);
+    }
+    if (!profile->duration)
+        return;
+    struct measure total = convert_measure((double)request->total, format->sample_unit, "ns");
+    g_autofree char *share = NULL;
+    if (is_known_unit(format->sample_unit) && g_str_equal(total.unit, "ns") && request->total)
+        share = g_strdup_printf(" (%s)",
+                                format_percentage((int64_t)total.amount, profile->duration).text);
+    legend_add(legend, "Duration: %s, Total samples = %s%s",
+               format_measure((double)profile->duration, "ns", "auto").text,
+               format_value(format, request->total).text, share ? share : "");
+}
+
+void legend_add_losses(GPtrArray *legend, const struct report_request *request, double least_share)
+{
+    const Profile *profile = request->profile;
+    const struct value_type *type =
+        &g_array_index(profile->sample_types, struct value_type, profile->default_sample_type);
+    for (size_t index = 0; index < profile->losses->len; index++) {
+        const struct loss *loss = &g_array_index(profile->losses, struct loss, index);
+        if (!loss->value || (double)loss->value < least_share * (double)request->recorded_total)
+            continue;
+        struct formatted share = format_percentage(loss->value, request->recorded_total);
+        legend_add(legend, "Warning: %s (%s) %s",
+                   format_measure((double)loss->value, type->unit, "auto").text,
+                   g_strchug(share.text), loss->cause);
+    }
+}
+
+static void add_filters(GPtrArray *legend, const char *const *filters)
+{
+    if (filters && *filters)
+        legend_add(legend, "Active filters:");
+    for (; filters && *filters; filters++) {
+        g_autofree char *filter = printable_text(*filters);
+        bool is_long = g_utf8_strlen(filter, -1) > MAX_FILTER_CHARACTERS;
+        if (is_long)
+            *g_utf8_offset_to_pointer(filter, MAX_FILTER_CHARACTERS) = '\0';
+        legend_add(legend, "   %s%s", filter, is_long ? "…" : "");
+    }
+}
+
+GPtrArray *legend_new(const struct report_request *request, const struct value_format *format)
+{
+    const Profile *profile = request->profile;
+    GPtrArray *legend = g_ptr_array_new_with_free_func(g_free);
+    if (!request->options->compact_labels) {
+        add_origin(legend, profile);
+        const char *type =
+            g_array_index(profile->sample_types, struct value_type, request->sample_index).type;
+        if (*type)
+            legend_add(legend, "Type: %s%s", request->options->mean ? "mean_" : "", type);
+        add_times(legend, request, format);
+        if (*profile->clock)
+            legend_add(legend, "Clock: %s", profile->clock);
+    }
+    legend_add_losses(legend, request, NOTABLE_LOSS);
+    add_filters(legend, request->filters);
+    return legend;
+}
+
+static void add_dropped(GPtrArray *legend, size_t count, const char *noun, const char *measure,
+                        struct formatted cutoff)
+{
+    if (count)
+        legend_add(legend, "Dropped %zu %s%s (%s <= %s)", count, noun, count > 1 ? "s" : "",
+                   measure, cutoff.text);
+}
+
+void legend_add_trimming(GPtrArray *legend, const struct report_request *request,
+                         const struct value_format *format, const struct legend_trimming *trimming)
+{
+    struct formatted share = format_percentage(trimming->shown_value, request->total);
+    legend_add(legend, "Showing nodes accounting for %s, %s of %s total",
+               format_value(format, trimming->shown_value).text, g_strchug(share.text),
+               format_value(format, request->total).text);
+    if (!request->total)
+        return;
+    double total = fabs((double)request->total);
+    add_dropped(legend, trimming->dropped_nodes, "node", "cum",
+                format_value(format, (int64_t)(total * request->options->node_fraction)));
+    add_dropped(legend, trimming->dropped_edges, "edge", "freq",
+                format_value(format, (int64_t)(total * request->options->edge_fraction)));
+    if (trimming->shown_nodes && trimming->shown_nodes < trimming->nodes_above_cutoff)
+        legend_add(legend, "Showing top %zu nodes out of %zu", trimming->shown_nodes,
+                   trimming->nodes_above_cutoff);
+}
+
+void legend_print(const GPtrArray *legend, FILE *output)
+{
+    for (size_t index = 0; index < legend->len; index++)
+        fprintf(output, "%s\n", (const char *)legend->pdata[index]);
+}

@@ -1,0 +1,22 @@
+/* Reduces a profile to the level of detail that a report shows, and names what is left. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum granularity {
+    GRANULARITY_FUNCTIONS,
+    GRANULARITY_FILE_FUNCTIONS,
+    GRANULARITY_FILES,
+    GRANULARITY_LINES,
+    GRANULARITY_ADDRESSES,
+};
+
+/* Blanks the names, files, line numbers and addresses that are finer than `granularity`, and with
+ * `no_inlines` keeps only each location's outermost function. Lines are pointed at new functions;
+ * the old ones stay in the profile, unused. No location or sample is merged. */
+void aggregate_profile(Profile *profile, enum granularity granularity, bool no_inlines);
+
+/* The name of a frame of an aggregated profile, as Go pprof prints it: "main", "main a.c:12",
+ * "0000000000401126 main a.c:12", and for a location with no lines (`line` is NULL) "[libc.so.6]"
+ * or "<unknown>". The caller frees it. It is users' text: see report/printable.h. */
+char *frame_name(const struct location *location, const struct line *line);
