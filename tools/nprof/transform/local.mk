@@ -1,1 +1,2 @@
-libstages_a_SOURCES += %D%/aggregate.c %D%/aggregate.h %D%/measure.c %D%/measure.h
+libstages_a_SOURCES += %D%/aggregate.c %D%/aggregate.h %D%/measure.c %D%/measure.h \
+	%D%/pattern.c %D%/pattern.h

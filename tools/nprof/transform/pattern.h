@@ -1,0 +1,11 @@
+/* Users' regular expressions, matched against names that may not be UTF-8. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* `flag` ("focus") is for the message. */
+GRegex *compile_pattern(const char *flag, const char *expression, GError **error);
+
+/* Whether `pattern` matches anywhere in `text`. A NULL pattern matches nothing. */
+bool pattern_matches(const GRegex *pattern, const char *text);
