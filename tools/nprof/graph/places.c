@@ -1,8 +1,7 @@
 #include "graph/places.h"
 
 #include "graph/pair_index.h"
-
-#include <inttypes.h>
+#include "transform/aggregate.h"
 
 /* Strings are interned, so their addresses stand for them. */
 static guint hash_place(gconstpointer key)
@@ -47,36 +46,22 @@ static struct place describe(const struct location *location, const struct line 
     return place;
 }
 
-static const char *make_title(const struct place *place, GStringChunk *titles)
+static void free_place(gpointer place)
 {
-    if (*place->name && !place->address && !place->line && !*place->file)
-        return place->name;
-
-    g_autoptr(GString) title = g_string_new(NULL);
-    if (place->address)
-        g_string_append_printf(title, "%016" PRIx64 " ", place->address);
-    g_string_append(title, place->name);
-    if (place->line || *place->file) {
-        g_string_append(title, *place->name ? " " : "");
-        g_string_append(title, place->file);
-        if (place->line)
-            g_string_append_printf(title, ":%" PRId64, place->line);
-    } else if (!*place->name && *place->module) {
-        g_autofree char *module = g_path_get_basename(place->module);
-        g_string_append_printf(title, "[%s]", module);
-    } else if (!*place->name) {
-        g_string_append(title, "<unknown>");
-    }
-    return g_string_chunk_insert(titles, title->str);
+    g_free(((struct place *)place)->title);
+    g_free(place);
 }
 
-static uint32_t intern_place(struct places *places, GHashTable *indices, const struct place *wanted)
+static uint32_t intern_place(struct places *places, GHashTable *indices,
+                             const struct location *location, const struct line *line,
+                             bool by_module)
 {
+    struct place wanted = describe(location, line, by_module);
     gpointer index;
-    if (g_hash_table_lookup_extended(indices, wanted, NULL, &index))
+    if (g_hash_table_lookup_extended(indices, &wanted, NULL, &index))
         return GPOINTER_TO_UINT(index);
-    struct place *place = g_memdup2(wanted, sizeof *wanted);
-    place->title = make_title(place, places->titles);
+    struct place *place = g_memdup2(&wanted, sizeof wanted);
+    place->title = frame_name(location, line);
     g_hash_table_insert(indices, place, GUINT_TO_POINTER(places->all->len));
     g_ptr_array_add(places->all, place);
     return places->all->len - 1;
@@ -87,8 +72,7 @@ void places_init(struct places *places, const Profile *profile, bool by_module)
     size_t location_count = profile->locations->len;
     g_autoptr(GHashTable) indices = g_hash_table_new(hash_place, places_are_equal);
     GArray *chains = g_array_sized_new(false, false, sizeof(uint32_t), location_count);
-    places->all = g_ptr_array_new_with_free_func(g_free);
-    places->titles = g_string_chunk_new(4096);
+    places->all = g_ptr_array_new_with_free_func(free_place);
     places->starts = g_new0(uint32_t, location_count + 1);
 
     for (size_t i = 0; i < location_count; i++) {
@@ -97,8 +81,7 @@ void places_init(struct places *places, const Profile *profile, bool by_module)
         for (size_t level = 0; level < count; level++) {
             const struct line *line =
                 location->line_count ? &location->lines[count - 1 - level] : NULL;
-            struct place wanted = describe(location, line, by_module);
-            uint32_t index = intern_place(places, indices, &wanted);
+            uint32_t index = intern_place(places, indices, location, line, by_module);
             struct place *place = places->all->pdata[index];
             place->is_ever_inlined |= level > 0;
             g_array_append_val(chains, index);
@@ -111,7 +94,6 @@ void places_init(struct places *places, const Profile *profile, bool by_module)
 void places_deinit(struct places *places)
 {
     g_ptr_array_unref(places->all);
-    g_string_chunk_free(places->titles);
     g_free(places->starts);
     g_free(places->chains);
 }

@@ -11,7 +11,7 @@ struct place {
     uint64_t address;
     int64_t line;
 
-    const char *title; /* all of the above, as -top shows it; not yet made printable */
+    char *title; /* all of the above, as -top shows it; not yet made printable */
     enum function_kind kind;
     bool is_ever_inlined;
 };
@@ -21,7 +21,6 @@ struct places {
     /* Location L is at the places whose indices are in chains[starts[L]] up to, but without,
      * chains[starts[L + 1]]: at least one, the outermost function first. */
     uint32_t *starts, *chains;
-    GStringChunk *titles;
 };
 
 void places_init(struct places *places, const Profile *profile, bool by_module);
