@@ -57,6 +57,7 @@ static double list_nodes(Graph *graph, bool drop_negative)
 {
     GArray *all = graph->storage->tally.nodes;
     double total = 0;
+    graph->id_limit = all->len;
     graph->nodes = g_new(struct graph_node *, all->len);
     for (size_t id = 0; id < all->len; id++) {
         struct graph_node *node = &g_array_index(all, struct graph_node, id);
@@ -114,7 +115,7 @@ Graph *graph_new(const Profile *profile, const struct graph_options *options)
     graph->dropped_edges = connect_nodes(graph, options, cutoff(total, options->edge_fraction));
     if (options->order == GRAPH_BY_INTEREST) {
         sort_nodes(graph, options->order);
-        remove_redundant_edges(graph, graph->storage->tally.nodes->len);
+        remove_redundant_edges(graph);
     }
     return graph;
 }

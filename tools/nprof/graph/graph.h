@@ -56,6 +56,8 @@ typedef struct graph {
     struct graph_node **nodes;
     size_t node_count;
 
+    size_t id_limit; /* above the id of every node, listed or not */
+
     size_t dropped_nodes;  /* below node_fraction */
     size_t dropped_edges;  /* below edge_fraction */
     size_t eligible_nodes; /* how many there were before node_count applied */

@@ -62,10 +62,12 @@ static void unlink_edge(struct graph_edges *list, const struct graph_edge *edge)
     list->count = kept;
 }
 
-void remove_redundant_edges(Graph *graph, size_t id_limit)
+void remove_redundant_edges(Graph *graph)
 {
-    g_autofree const struct graph_edge **visited_for = g_new0(const struct graph_edge *, id_limit);
-    g_autofree const struct graph_node **pending = g_new(const struct graph_node *, id_limit);
+    g_autofree const struct graph_edge **visited_for =
+        g_new0(const struct graph_edge *, graph->id_limit);
+    g_autofree const struct graph_node **pending =
+        g_new(const struct graph_node *, graph->id_limit);
     struct search search = {visited_for, pending};
 
     /* From the least important end, so that of two alternatives the heavier stays. */

@@ -8,5 +8,5 @@
 uint64_t node_interest(const struct graph_node *node);
 
 /* Removes each residual edge whose ends another path joins, unless the callee has a lighter direct
- * edge, which would then look like its main caller. Every id is below `id_limit`. */
-void remove_redundant_edges(Graph *graph, size_t id_limit);
+ * edge, which would then look like its main caller. */
+void remove_redundant_edges(Graph *graph);

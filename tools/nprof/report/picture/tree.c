@@ -1,0 +1,83 @@
+#include "report/picture/tree.h"
+
+#include "profile/diagnostics.h"
+#include "report/graph_view.h"
+#include "report/legend.h"
+#include "report/printable.h"
+#include "transform/pattern.h"
+
+/* Scripts parse this layout, so it is Go pprof's to the last tab. */
+#define RULE "----------------------------------------------------------+-------------\n"
+#define HEADINGS "      flat  flat%   sum%        cum   cum%   calls calls% + context \t \t \n"
+
+/* The edges on one side of `node`, each with its share of the node's cumulative value. */
+static void print_edges(const GraphView *view, const struct graph_node *node,
+                        const struct graph_edges *list, FILE *output)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const struct graph_edge *edge = list->edges[i];
+        fprintf(output, "%50s %s |   ", format_value(&view->format, graph_value(edge->weight)).text,
+                format_percentage(edge->weight.sum, node->cumulative.sum).text);
+        print_text(output, (edge->caller == node ? edge->callee : edge->caller)->place->title);
+        fputs(edge->is_inlined ? " (inline)\n" : "\n", output);
+    }
+}
+
+static void print_node(const GraphView *view, const struct graph_node *node, int64_t flat_so_far,
+                       FILE *output)
+{
+    int64_t flat = graph_value(node->flat), cumulative = graph_value(node->cumulative);
+    int64_t total = view->request->total;
+    fputs(RULE, output);
+    print_edges(view, node, &node->callers, output);
+    fprintf(output, "%10s %s %s %10s %s                | ", format_value(&view->format, flat).text,
+            format_percentage(flat, total).text, format_percentage(flat_so_far, total).text,
+            format_value(&view->format, cumulative).text,
+            format_percentage(cumulative, total).text);
+    print_text(output, node->place->title);
+    fputc('\n', output);
+    print_edges(view, node, &node->callees, output);
+}
+
+/* Prints the nodes that match `pattern`, or all if it is NULL, and returns their number. */
+static size_t print_tree(const struct report_request *request, const struct graph_options *options,
+                         const GRegex *pattern, FILE *output)
+{
+    g_autoptr(GraphView) view = graph_view_new(request, options);
+    g_autoptr(GPtrArray) legend = graph_view_legend(view, false);
+    legend_print(legend, output);
+    fputs(RULE HEADINGS, output);
+
+    size_t printed = 0;
+    uint64_t flat_so_far = 0;
+    for (size_t i = 0; i < view->graph->node_count; i++) {
+        const struct graph_node *node = view->graph->nodes[i];
+        if (pattern && !pattern_matches(pattern, node->place->title))
+            continue;
+        flat_so_far += graph_value(node->flat);
+        print_node(view, node, (int64_t)flat_so_far, output);
+        printed++;
+    }
+    if (printed)
+        fputs(RULE, output);
+    return printed;
+}
+
+bool write_tree(const struct report_request *request, FILE *output, GError **error G_GNUC_UNUSED)
+{
+    struct graph_options options = graph_options_of(request);
+    print_tree(request, &options, NULL, output);
+    return true;
+}
+
+bool write_peek(const struct report_request *request, FILE *output, GError **error)
+{
+    g_autoptr(GRegex) pattern = compile_pattern("peek", request->argument, error);
+    if (!pattern)
+        return false;
+    struct graph_options options = graph_options_of(request);
+    options.node_count = 0;
+    options.node_fraction = options.edge_fraction = 0;
+    return print_tree(request, &options, pattern, output) ||
+           fail(error, "-peek=%s matches no function; -top lists their names", request->argument);
+}
