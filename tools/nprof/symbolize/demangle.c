@@ -1,0 +1,194 @@
+#include "symbolize/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <pthread.h>
+#include <setjmp.h>
+
+enum {
+    /* Longer symbols stay as they are. The longest in real programs are a tenth of this. */
+    MAX_SYMBOL_LENGTH = 256 * 1024,
+    /* libiberty keeps its tables on the stack, and recurses, both in step with a symbol's length.
+     * Pages that are never touched cost nothing. */
+    STACK_SIZE = 512 * MAX_SYMBOL_LENGTH,
+    /* Back-references let a short symbol stand for a name of any length. */
+    MAX_NAME_LENGTH = 4 * 1024 * 1024,
+};
+
+typedef int demangler(const char *symbol, int options, demangle_callbackref append, void *output);
+
+struct output {
+    GString *name;
+    jmp_buf too_long;
+};
+
+static void append(const char *text, size_t length, void *context)
+{
+    struct output *output = context;
+    if (output->name->len + length > MAX_NAME_LENGTH)
+        longjmp(output->too_long, 1);
+    g_string_append_len(output->name, text, (gssize)length);
+}
+
+static bool run_demangler(demangler *demangle, const char *symbol, int options, GString *name)
+{
+    struct output output = {.name = g_string_truncate(name, 0)};
+    if (setjmp(output.too_long))
+        return false;
+    return demangle(symbol, options, append, &output);
+}
+
+/* The length of the operator's own brackets at `at`, as in `operator<<`, or 0. */
+static size_t operator_length(const char *name, const char *at)
+{
+    static const char keyword[] = "operator";
+    static const char *const operators[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",
+                                            "<=",  ">=",  "->",  "<",   ">"};
+    const size_t length = sizeof keyword - 1;
+    if ((size_t)(at - name) < length || strncmp(at - length, keyword, length) != 0)
+        return 0;
+    if (at - length > name && (g_ascii_isalnum(*(at - length - 1)) || *(at - length - 1) == '_'))
+        return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
+        if (g_str_has_prefix(at, operators[i]))
+            return strlen(operators[i]);
+    }
+    return 0;
+}
+
+static void remove_template_arguments(GString *name)
+{
+    g_autofree char *whole = g_strdup(name->str);
+    g_string_truncate(name, 0);
+    /* Inside arguments, parentheses hold expressions, where `<` and `>` need not pair up. */
+    size_t angles = 0, parentheses = 0;
+    for (const char *at = whole; *at;) {
+        size_t length = *at == '<' || *at == '>' || *at == '-' ? operator_length(whole, at) : 0;
+        bool is_kept = angles == 0;
+        if (length == 0 && angles > 0 && (*at == '(' || *at == ')')) {
+            parentheses += *at == '(' ? 1 : -1;
+        } else if (length == 0 && parentheses == 0 && *at == '<') {
+            /* The space in `operator< <int>`. */
+            if (angles++ == 0 && name->len > 0 && name->str[name->len - 1] == ' ')
+                g_string_truncate(name, name->len - 1);
+            is_kept = false;
+        } else if (length == 0 && parentheses == 0 && *at == '>' && angles > 0) {
+            angles--;
+        }
+        length = MAX(length, 1);
+        if (is_kept)
+            g_string_append_len(name, at, (gssize)length);
+        at += length;
+    }
+    if (angles > 0)
+        g_string_assign(name, whole);
+}
+
+/* Removes each outermost pair of brackets with its contents, up to one that does not pair up. */
+static void remove_bracketed(GString *name, char open, char close)
+{
+    size_t kept = 0, next = 0, depth = 0;
+    for (size_t i = 0; i < name->len && (depth > 0 || name->str[i] != close); i++) {
+        char character = name->str[i];
+        if (character == open || character == close)
+            depth += character == open ? 1 : -1;
+        else if (depth == 0)
+            name->str[kept++] = character;
+        if (depth == 0)
+            next = i + 1;
+    }
+    g_string_erase(name, (gssize)kept, (gssize)(next - kept));
+}
+
+/* For C++ names that come without a symbol. Rows must agree with Go pprof's, which shortens them by
+ * brackets alone. `.<` marks Java's `Class.<init>`. */
+static void shorten_plain_name(GString *name, enum demangle_style style)
+{
+    bool is_cplusplus = strpbrk(name->str, "<>[]") || strstr(name->str, "::");
+    if (!is_cplusplus || strstr(name->str, ".<") || style == DEMANGLE_FULL)
+        return;
+    g_autofree char *whole = g_strdup(name->str);
+    remove_bracketed(name, '(', ')');
+    if (style == DEMANGLE_SHORT)
+        remove_bracketed(name, '<', '>');
+    if (name->len == 0)
+        g_string_assign(name, whole);
+}
+
+static bool demangle_symbol(const char *symbol, enum demangle_style style, GString *name)
+{
+    if (symbol[0] != '_' || strlen(symbol) > MAX_SYMBOL_LENGTH)
+        return false;
+    /* Rust goes first, since its older symbols are also valid C++ ones. */
+    if (run_demangler(rust_demangle_callback, symbol, 0, name))
+        return true;
+    int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (style == DEMANGLE_FULL ? DMGL_PARAMS : 0);
+    if (!run_demangler(cplus_demangle_v3_callback, symbol, options, name))
+        return false;
+    if (style == DEMANGLE_SHORT)
+        remove_template_arguments(name);
+    return true;
+}
+
+static void demangle_name(const char *system_name, enum demangle_style style, GString *name)
+{
+    const char *suffix = system_name + strcspn(system_name, "@"); /* "@plt" */
+    g_autofree char *symbol = g_strndup(system_name, suffix - system_name);
+    if (demangle_symbol(symbol, style, name))
+        g_string_append(name, suffix);
+    else
+        shorten_plain_name(g_string_assign(name, system_name), style);
+}
+
+struct demangling {
+    Profile *profile;
+    enum demangle_style style;
+    bool force;
+};
+
+static void *demangle_functions(void *context)
+{
+    const struct demangling *job = context;
+    Profile *profile = job->profile;
+    g_autoptr(GString) name = g_string_new(NULL);
+    /* Functions are interned by their fields, so each gets a successor instead of a change. */
+    guint count = profile->functions->len;
+    g_autofree struct function **renamed = g_new(struct function *, count);
+    for (guint i = 0; i < count; i++) {
+        struct function function = *(renamed[i] = profile->functions->pdata[i]);
+        bool has_own_name = *function.name && function.name != function.system_name;
+        if (function.kind != FUNCTION_NATIVE || !*function.system_name ||
+            (has_own_name && !job->force))
+            continue;
+        if (job->style == DEMANGLE_NONE)
+            g_string_assign(name, function.system_name);
+        else
+            demangle_name(function.system_name, job->style, name);
+        if (!g_str_equal(name->str, function.name)) {
+            function.name = name->str;
+            renamed[i] = profile_intern_function(profile, &function);
+        }
+    }
+    for (guint i = 0; i < profile->locations->len; i++) {
+        struct location *location = profile->locations->pdata[i];
+        for (struct line *line = location->lines; line < location->lines + location->line_count;
+             line++) {
+            if (line->function->index < count)
+                line->function = renamed[line->function->index];
+        }
+    }
+    return NULL;
+}
+
+void demangle_profile(Profile *profile, enum demangle_style style, bool force)
+{
+    struct demangling job = {profile, style, force};
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    if (pthread_create(&thread, &attributes, demangle_functions, &job) == 0)
+        pthread_join(thread, NULL);
+    else
+        demangle_functions(&job);
+    pthread_attr_destroy(&attributes);
+}
