@@ -23,6 +23,12 @@ char *build_id_text(const void *bytes, size_t size)
     return g_string_free(text, false);
 }
 
+bool is_build_id(const char *text)
+{
+    /* The first two digits name a folder, and the rest a file in it. */
+    return strlen(text) > 2 && !text[strspn(text, "0123456789abcdef")];
+}
+
 static ElfFile *new_file(const char *path, int descriptor)
 {
     ElfFile *file = g_new0(ElfFile, 1);
@@ -109,6 +115,12 @@ ElfFile *elf_file_open(const char *path, GError **error)
     return g_steal_pointer(&file);
 }
 
+ElfFile *elf_file_open_with_id(const char *path, const char *build_id)
+{
+    g_autoptr(ElfFile) file = elf_file_open(path, NULL);
+    return file && g_str_equal(file->build_id, build_id) ? g_steal_pointer(&file) : NULL;
+}
+
 void elf_file_free(ElfFile *file)
 {
     if (!file)
@@ -142,6 +154,17 @@ Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *head
             return section;
     }
     return NULL;
+}
+
+uint64_t elf_file_section_end(const ElfFile *file, uint64_t address)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+            address - header.sh_addr < header.sh_size)
+            return header.sh_addr + header.sh_size;
+    }
+    return 0;
 }
 
 bool elf_file_has_dwarf(const ElfFile *file)

@@ -22,6 +22,8 @@ typedef struct elf_file {
 
 /* Opens a regular file. VDSO_PATH stands for this process's vDSO. */
 ElfFile *elf_file_open(const char *path, GError **error);
+/* Returns NULL unless the file has this build id. */
+ElfFile *elf_file_open_with_id(const char *path, const char *build_id);
 /* Takes over `image`, which came from g_malloc. Returns NULL if it is not ELF. */
 ElfFile *elf_file_from_memory(const char *name, void *image, size_t size);
 void elf_file_free(ElfFile *file);
@@ -31,6 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 const char *elf_file_section_name(const ElfFile *file, Elf_Scn *section, GElf_Shdr *header);
 /* The section with this name, if its contents are in the file. `header` may be NULL. */
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
+/* Where the section of code that holds `address` ends, or 0. */
+uint64_t elf_file_section_end(const ElfFile *file, uint64_t address);
 bool elf_file_has_dwarf(const ElfFile *file);
 
 /* Turns an address in a process into the one that the file's symbols use. Returns false if the
@@ -45,3 +49,5 @@ const uint8_t *elf_file_bytes(const ElfFile *file, uint64_t address, uint64_t si
 bool elf_file_same_code(const ElfFile *first, const ElfFile *second);
 
 char *build_id_text(const void *bytes, size_t size);
+/* Whether `text`, which may come from a profile, can go into a path or a URL as a build id. */
+bool is_build_id(const char *text);

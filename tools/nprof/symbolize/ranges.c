@@ -2,30 +2,38 @@
 
 /* Assembly code can have entry points inside a function. Looking back this far finds the function
  * around them, and keeps a miss cheap. */
-enum { MAX_NESTED_RANGES = 8 };
+enum {
+    MAX_NESTED_RANGES = 8
+};
 
-static int compare_starts(const void *left, const void *right)
+int compare_addresses(const void *left, const void *right)
 {
-    const struct code_range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
 }
 
-void ranges_sort(GArray *ranges)
+size_t count_addresses_below(const void *sorted, size_t count, size_t element_size,
+                             uint64_t address)
 {
-    g_array_sort(ranges, compare_starts);
-}
-
-static size_t count_started(const GArray *ranges, uint64_t address)
-{
-    size_t low = 0, high = ranges->len;
+    size_t low = 0, high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (g_array_index(ranges, struct code_range, middle).start <= address)
+        if (*(const uint64_t *)((const char *)sorted + middle * element_size) < address)
             low = middle + 1;
         else
             high = middle;
     }
     return low;
+}
+
+void ranges_sort(GArray *ranges)
+{
+    g_array_sort(ranges, compare_addresses);
+}
+
+static size_t count_started(const GArray *ranges, uint64_t address)
+{
+    return count_addresses_below(ranges->data, ranges->len, sizeof(struct code_range), address + 1);
 }
 
 const struct code_range *ranges_preceding(const GArray *ranges, uint64_t address)

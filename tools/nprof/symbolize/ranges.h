@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* These two work on uint64_t, and on any struct that begins with one. */
+int compare_addresses(const void *left, const void *right);
+size_t count_addresses_below(const void *sorted, size_t count, size_t element_size,
+                             uint64_t address);
+
 struct code_range {
     uint64_t start, size;
     const char *name; /* not owned; NULL if it has none */

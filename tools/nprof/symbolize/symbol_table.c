@@ -1,7 +1,9 @@
 #include "symbolize/symbol_table.h"
 
 /* In .gnu.version: the symbol is there only for programs that were linked long ago. */
-enum { VERSION_HIDDEN = 0x8000 };
+enum {
+    VERSION_HIDDEN = 0x8000
+};
 
 struct candidate {
     struct code_range range; /* first, so that ranges_sort() can order these too */
@@ -93,13 +95,13 @@ void symbol_table_init(struct symbol_table *table, ElfFile *const *files, size_t
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
     /* A full table includes the dynamic one, except in MiniDebugInfo; reading both is harmless. */
     for (size_t i = 0; i < count; i++) {
-        for (Elf_Scn *section = NULL; files[i] && (section = elf_nextscn(files[i]->elf, section));) {
+        for (Elf_Scn *section = NULL;
+             files[i] && (section = elf_nextscn(files[i]->elf, section));) {
             GElf_Shdr header;
             if (!gelf_getshdr(section, &header))
                 continue;
             if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
                 add_symbols(candidates, files[i], section, &header);
-            table->has_local_names |= header.sh_type == SHT_SYMTAB;
         }
     }
 

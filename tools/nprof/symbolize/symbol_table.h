@@ -5,9 +5,8 @@
 #include "symbolize/ranges.h"
 
 struct symbol_table {
-    GArray *functions;    /* struct code_range, sorted: one for each start. A size may be 0. */
-    GHashTable *aliases;  /* from each C name that lost to an alias, to that alias */
-    bool has_local_names; /* some file had more than its dynamic symbols */
+    GArray *functions;   /* struct code_range, sorted: one for each start. A size may be 0. */
+    GHashTable *aliases; /* from each C name that lost to an alias, to that alias */
 };
 
 /* `files` may hold NULLs. Of several names for one function it keeps the one that programmers

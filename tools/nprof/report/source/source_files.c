@@ -5,18 +5,6 @@
 
 #include <sys/stat.h>
 
-static const char *trim_name(const char *name, const char *trim_path)
-{
-    g_auto(GStrv) prefixes = g_strsplit(trim_path ?: "", ":", -1);
-    for (char **prefix = prefixes; *prefix; prefix++) {
-        size_t length = strlen(*prefix);
-        if (length > 0 && g_str_has_prefix(name, *prefix) &&
-            (name[length] == '/' || name[length - 1] == '/'))
-            return name + length + strspn(name + length, "/");
-    }
-    return name;
-}
-
 static char *regular_file(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -65,8 +53,7 @@ static GPtrArray *split_lines(const char *text, size_t size)
 
 GPtrArray *source_file_read(const char *name, const struct report_options *options, GError **error)
 {
-    g_autofree char *path =
-        *name ? find_file(trim_name(name, options->trim_path), options->source_path) : NULL;
+    g_autofree char *path = *name ? find_file(name, options->source_path) : NULL;
     struct stat status;
     if (!path || stat(path, &status) != 0) {
         fail(error, "cannot find the source file %s; name its folder with -source_path", name);

@@ -9,9 +9,9 @@
 /* The lines of the file that the profile calls `name`: line N is at index N - 1, without its line
  * ending. They are the user's bytes: see source_line_printable(). Only regular files are read.
  *
- * A prefix from -trim_path is taken off first. Then it tries the name in each folder of
- * -source_path (the current folder by default) and in their parents, the name as it stands, and
- * ever shorter endings of the name in each folder of an explicit -source_path. */
+ * It tries a relative name in each folder of -source_path (the current folder by default) and in
+ * their parents; then the name as it stands; then ever shorter endings of the name in each folder
+ * of an explicit -source_path. */
 GPtrArray *source_file_read(const char *name, const struct report_options *options, GError **error);
 
 /* printable_text() for source code: it keeps tabs. The caller frees it. */
