@@ -8,8 +8,9 @@ enum {
     /* Longer symbols stay as they are. The longest in real programs are a tenth of this. */
     MAX_SYMBOL_LENGTH = 256 * 1024,
     /* libiberty keeps its tables on the stack, and recurses, both in step with a symbol's length.
-     * Pages that are never touched cost nothing. */
-    STACK_SIZE = 512 * MAX_SYMBOL_LENGTH,
+     * A symbol that might not fit an ordinary stack gets a thread with a larger one. */
+    STACK_PER_CHARACTER = 1024,
+    ORDINARY_SYMBOL_LENGTH = 2048,
     /* Back-references let a short symbol stand for a name of any length. */
     MAX_NAME_LENGTH = 4 * 1024 * 1024,
 };
@@ -116,7 +117,7 @@ static void shorten_plain_name(GString *name, enum demangle_style style)
 
 static bool demangle_symbol(const char *symbol, enum demangle_style style, GString *name)
 {
-    if (symbol[0] != '_' || strlen(symbol) > MAX_SYMBOL_LENGTH)
+    if (symbol[0] != '_')
         return false;
     /* Rust goes first, since its older symbols are also valid C++ ones. */
     if (run_demangler(rust_demangle_callback, symbol, 0, name))
@@ -129,42 +130,63 @@ static bool demangle_symbol(const char *symbol, enum demangle_style style, GStri
     return true;
 }
 
-static void demangle_name(const char *system_name, enum demangle_style style, GString *name)
-{
-    const char *suffix = system_name + strcspn(system_name, "@"); /* "@plt" */
-    g_autofree char *symbol = g_strndup(system_name, suffix - system_name);
-    if (demangle_symbol(symbol, style, name))
-        g_string_append(name, suffix);
-    else
-        shorten_plain_name(g_string_assign(name, system_name), style);
-}
-
 struct demangling {
-    Profile *profile;
+    const char *symbol;
     enum demangle_style style;
-    bool force;
+    GString *name;
+    bool is_done;
 };
 
-static void *demangle_functions(void *context)
+static void *run_demangling(void *context)
 {
-    const struct demangling *job = context;
-    Profile *profile = job->profile;
-    g_autoptr(GString) name = g_string_new(NULL);
+    struct demangling *job = context;
+    job->is_done = demangle_symbol(job->symbol, job->style, job->name);
+    return NULL;
+}
+
+static void run_on_large_stack(struct demangling *job, size_t size)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, size);
+    if (pthread_create(&thread, &attributes, run_demangling, job) == 0)
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+char *demangled_name(const char *system_name, enum demangle_style style)
+{
+    if (style == DEMANGLE_NONE)
+        return g_strdup(system_name);
+    size_t length = strcspn(system_name, "@"); /* as in "@plt" */
+    g_autofree char *symbol = g_strndup(system_name, length);
+    struct demangling job = {symbol, style, g_string_new(NULL), false};
+    if (length <= ORDINARY_SYMBOL_LENGTH)
+        run_demangling(&job);
+    else if (length <= MAX_SYMBOL_LENGTH)
+        run_on_large_stack(&job, length * STACK_PER_CHARACTER);
+
+    if (job.is_done)
+        g_string_append(job.name, system_name + length);
+    else
+        shorten_plain_name(g_string_assign(job.name, system_name), style);
+    return g_string_free(job.name, false);
+}
+
+void demangle_profile(Profile *profile, enum demangle_style style, bool force)
+{
     /* Functions are interned by their fields, so each gets a successor instead of a change. */
     guint count = profile->functions->len;
     g_autofree struct function **renamed = g_new(struct function *, count);
     for (guint i = 0; i < count; i++) {
         struct function function = *(renamed[i] = profile->functions->pdata[i]);
         bool has_own_name = *function.name && function.name != function.system_name;
-        if (function.kind != FUNCTION_NATIVE || !*function.system_name ||
-            (has_own_name && !job->force))
+        if (function.kind != FUNCTION_NATIVE || !*function.system_name || (has_own_name && !force))
             continue;
-        if (job->style == DEMANGLE_NONE)
-            g_string_assign(name, function.system_name);
-        else
-            demangle_name(function.system_name, job->style, name);
-        if (!g_str_equal(name->str, function.name)) {
-            function.name = name->str;
+        g_autofree char *name = demangled_name(function.system_name, style);
+        if (!g_str_equal(name, function.name)) {
+            function.name = name;
             renamed[i] = profile_intern_function(profile, &function);
         }
     }
@@ -176,19 +198,4 @@ static void *demangle_functions(void *context)
                 line->function = renamed[line->function->index];
         }
     }
-    return NULL;
-}
-
-void demangle_profile(Profile *profile, enum demangle_style style, bool force)
-{
-    struct demangling job = {profile, style, force};
-    pthread_attr_t attributes;
-    pthread_t thread;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    if (pthread_create(&thread, &attributes, demangle_functions, &job) == 0)
-        pthread_join(thread, NULL);
-    else
-        demangle_functions(&job);
-    pthread_attr_destroy(&attributes);
 }
