@@ -24,9 +24,9 @@
 namespace
 {
 
-constexpr int kWorkers = 2;
-constexpr int kClientsPerWorker = 2;
-constexpr int kDocuments = 2000;
+constexpr int kWorkers = 4;
+constexpr int kClientsPerWorker = 1;
+constexpr int kDocuments = 5000;
 constexpr int kWordsPerDocument = 30;
 constexpr int kVocabulary = 4000;
 constexpr size_t kResults = 5;

@@ -25,6 +25,9 @@ enum {
     EDGE_NAME_WIDTH = 200,
 };
 
+/* Nearly every system has Arial or a font of the same widths, so text fits its box elsewhere too.
+ */
+#define FONT "\"Arial,sans-serif\""
 #define INK "#1c1c1c"
 #define FAINT_INK "#4a4a4a"
 
@@ -112,7 +115,7 @@ static void append_rows(GString *dot, const char *text, struct text_style style)
     }
 }
 
-#define LABEL_START "label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"0\">"
+#define LABEL_START "label=<<table border=\"0\" cellspacing=\"2\" cellpadding=\"0\">"
 #define LABEL_END "</table>>"
 
 static void append_legend(const struct drawing *drawing)
@@ -247,10 +250,10 @@ GString *dot_describe(const struct report_request *request)
 
     drawing.dot = g_string_new(
         "digraph \"Call graph\" {\n"
-        "graph [fontname=Helvetica pad=0.2 nodesep=0.2 ranksep=0.25]\n"
-        "node [fontname=Helvetica shape=box style=\"rounded,filled\" margin=\"0.09,0.05\""
+        "graph [fontname=" FONT " pad=0.2 nodesep=0.2 ranksep=0.25]\n"
+        "node [fontname=" FONT " shape=box style=\"rounded,filled\" margin=\"0.07,0.03\""
         " height=0.3]\n"
-        "edge [fontname=Helvetica fontsize=10 fontcolor=\"" FAINT_INK "\" arrowsize=0.7]\n");
+        "edge [fontname=" FONT " fontsize=10 fontcolor=\"" FAINT_INK "\" arrowsize=0.7]\n");
     append_legend(&drawing);
     for (size_t i = 0; i < graph->node_count; i++)
         append_node(&drawing, graph->nodes[i]);

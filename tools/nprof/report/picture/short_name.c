@@ -94,18 +94,30 @@ static char *shorten_scope(const char *scope)
     return elide_text(scope, SCOPE_WIDTH);
 }
 
+static bool is_inside_brackets(const char *rest)
+{
+    rest += operator_length(rest);
+    return strcspn(rest, ">)") < strcspn(rest, "<(");
+}
+
+static char *remove_all(const char *text, const char *noise)
+{
+    g_auto(GStrv) parts = g_strsplit(text, noise, -1);
+    return g_strjoinv("", parts);
+}
+
 struct short_name short_name_of(const char *full_name)
 {
     g_autofree char *printable = printable_text(full_name);
-    g_auto(GStrv) parts = g_strsplit(printable, "(anonymous namespace)::", -1);
-    g_autofree char *named = g_strjoinv("", parts);
+    g_autofree char *plain = remove_all(printable, "[abi:cxx11]");
+    g_autofree char *named = remove_all(plain, "(anonymous namespace)::");
     bool is_long = g_utf8_strlen(named, -1) > LINE_WIDTH;
     g_autoptr(GString) name =
         is_long ? fold_brackets(skip_package_path(named)) : g_string_new(named);
 
     /* A short name is not folded, so its last "::" may be inside brackets. */
     char *separator = g_strrstr(name->str, "::");
-    if (!separator || !separator[2] || (!is_long && strpbrk(separator, ">)")))
+    if (!separator || !separator[2] || is_inside_brackets(separator + 2))
         return (struct short_name){g_strdup(""), wrap(name->str)};
     *separator = '\0';
     return (struct short_name){shorten_scope(name->str), wrap(separator + 2)};

@@ -1,0 +1,172 @@
+"""What -svg, -png, -pdf and -dot draw."""
+
+import os
+import re
+
+import pytest
+from hypothesis import given, settings, strategies
+
+from support.build import nprof, run
+from support.call_graph import SVG, draw, parse_picture
+
+STACKS = "main;serve;parse;scan 700\nmain;serve;reply 250\nmain;serve 47\nmain;log 3\n"
+
+
+@pytest.fixture
+def folded(tmp_path):
+    def write(text, name="stacks.folded"):
+        (tmp_path / name).write_bytes(text.encode(errors="surrogateescape"))
+        return tmp_path / name
+
+    return write
+
+
+def redness(colour):
+    red, _, blue = bytes.fromhex(colour[1:])
+    return red - blue
+
+
+def test_boxes_and_arrows_carry_their_values(folded):
+    picture = draw(folded(STACKS))
+    assert picture.nodes["serve"].texts == ["serve", "47 (4.70%)", "of 997 (99.70%)"]
+    assert picture.nodes["parse"].texts == ["parse", "0 of 700 (70.00%)"]
+    assert {ends: int(edge.texts[0]) for ends, edge in picture.edges.items()} == {
+        ("main", "serve"): 997,
+        ("serve", "parse"): 700,
+        ("parse", "scan"): 700,
+        ("serve", "reply"): 250,
+    }
+
+
+def test_hot_paths_stand_out_by_size_colour_and_width(folded):
+    picture = draw("-nodefraction=0", folded(STACKS))
+    hot, warm, cold = (picture.nodes[name] for name in ("scan", "reply", "log"))
+    assert hot.sizes[0] > warm.sizes[0] > cold.sizes[0]
+    assert redness(hot.shape["fill"]) > redness(warm.shape["fill"]) > redness(cold.shape["fill"])
+    calls = [("parse", "scan"), ("serve", "reply"), ("main", "log")]
+    widths = [float(picture.edges[call].shape.get("stroke-width", 1)) for call in calls]
+    assert widths[0] > widths[1] > widths[2]
+
+
+def test_removed_nodes_leave_dashed_edges_and_the_legend_counts_them(folded):
+    picture = draw("-nodecount=4", folded(STACKS))
+    dashed = {ends for ends, edge in picture.edges.items() if "stroke-dasharray" in edge.shape}
+    assert dashed == {("serve", "scan")}
+    assert "Dropped 1 node (cum <= 5)" in picture.legend
+    assert "Showing top 4 nodes out of 5" in picture.legend
+
+
+def test_the_legend_counts_dropped_edges(folded):
+    picture = draw("-edgefraction=0.05", folded("main;a;c 90\nmain;b 9\nmain;b;c 1\n"))
+    assert set(picture.edges) == {("main", "a"), ("a", "c"), ("main", "b")}
+    assert "Dropped 1 edge (freq <= 5)" in picture.legend
+
+
+def test_a_dashed_edge_beside_a_heavier_path_is_left_out(folded):
+    picture = draw(folded("main;work;copy 998\nmain;rare;copy 2\n"))
+    assert set(picture.edges) == {("main", "work"), ("work", "copy")}
+
+
+def test_a_call_tree_repeats_a_function_for_each_path(folded):
+    stacks = folded("main;a;copy 6\nmain;b;copy 4\n")
+    assert draw(stacks).names.count("copy") == 1
+    assert draw("-call_tree", stacks).names.count("copy") == 2
+
+
+def test_a_difference_shows_growth_in_red_and_shrinkage_in_blue(folded):
+    before = folded("main;slower 20\nmain;faster 70\nmain;same 10\n", "before.folded")
+    after = folded("main;slower 50\nmain;faster 40\nmain;same 10\n", "after.folded")
+    picture = draw(f"-diff_base={before}", after)
+    assert set(picture.nodes) == {"slower", "faster"}
+    assert picture.nodes["slower"].texts[1] == "+30 (30.00%)"
+    assert picture.nodes["faster"].texts[1] == "-30 (30.00%)"
+    fills = [redness(picture.nodes[name].shape["fill"]) for name in ("slower", "faster")]
+    assert fills[0] > 0 > fills[1]
+
+
+def test_a_long_cpp_name_is_shortened_and_whole_on_hover(folded):
+    name = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> > >::push_back"
+    picture = draw(folded(f"main;{name} 1\n"))
+    assert picture.nodes[name].texts[:2] == ["std::vector<…>", "push_back"]
+
+
+AWKWARD_NAMES = [
+    'say "hi"',
+    "a\\",
+    '\\"',
+    r"\N\G\E\T\H\L\n\l\r",
+    "a<b>&c",
+    "&amp",
+    "&#60",
+    "</script>",
+    "<b>x</b>",
+    "]]>",
+    "]",
+    "-->",
+    "{a|b}",
+    "%s%n",
+    "naïve 関数 🙂",
+]
+
+
+def test_awkward_names_stay_text(folded):
+    picture = draw(folded("".join(f"main;{name} 1\n" for name in AWKWARD_NAMES)))
+    assert {name: picture.nodes[name].texts[0] for name in AWKWARD_NAMES} == {
+        name: name for name in AWKWARD_NAMES
+    }
+    assert len(picture.root.findall(f".//{SVG}script")) == 1
+
+
+def test_control_characters_and_invalid_bytes_are_replaced(folded):
+    picture = draw(folded("main;bell\a\x1b[0m 1\nmain;latin\udce9 1\nmain;not\uffff 1\n"))
+    assert set(picture.nodes) == {"main", "bell��[0m", "latin�", "not�"}
+
+
+@pytest.mark.parametrize("piece", ["x", "\\", '"', "&", "é", "🙂"])
+def test_a_name_of_20000_characters_gets_a_small_box(folded, piece):
+    name = piece * 20000
+    picture = draw(folded(f"main;{name} 1\n"))
+    assert max(map(len, picture.nodes[name].texts)) < 40
+    assert ("main", name) in picture.edges
+
+
+@settings(max_examples=15)
+@given(strategies.sets(strategies.text("\\\"'<>&#[]{}|+-NGlnx1é", min_size=1), min_size=1))
+def test_any_short_name_is_drawn_as_it_is(names):
+    stacks = "".join(f"main;{name} 1\n" for name in names)
+    nodes = parse_picture(nprof("-svg", "-", input=stacks).stdout).nodes
+    assert set(nodes) == {"main", *names}
+    assert all(nodes[name].texts[0] == name for name in names if len(name) < 20)
+
+
+@pytest.mark.parametrize("flag, magic", [("-png", b"\x89PNG\r\n"), ("-pdf", b"%PDF-")])
+def test_still_pictures_are_of_their_format(folded, flag, magic):
+    assert nprof(flag, folded(STACKS), text=False).stdout.startswith(magic)
+
+
+def test_dot_output_needs_no_graphviz_and_graphviz_reads_it_without_complaint(folded, tmp_path):
+    graph = nprof("-dot", folded(STACKS), env={"PATH": tmp_path}).stdout
+    drawn = run(["dot", "-Tsvg"], input=graph)
+    assert drawn.stderr == ""
+    assert set(parse_picture(drawn.stdout).nodes) == {"main", "serve", "parse", "scan", "reply"}
+
+
+@pytest.mark.parametrize(
+    "script, message",
+    [
+        (None, "install the graphviz package"),
+        ("echo 'out of memory' >&2; exit 1", "out of memory"),
+        ("kill -KILL $$", "signal 9"),
+        ("exit 0", "wrote nothing"),
+        ("echo '<svg'", "whole SVG"),
+    ],
+)
+def test_a_missing_or_failing_dot_is_named_and_the_output_kept(folded, tmp_path, script, message):
+    if script:
+        (tmp_path / "dot").write_text(f"#!/bin/sh\n{script}\n")
+        os.chmod(tmp_path / "dot", 0o755)
+    output = folded("an earlier picture", "graph.svg")
+    result = nprof("-svg", f"-output={output}", folded(STACKS), env={"PATH": tmp_path}, check=False)
+    assert result.returncode > 0
+    assert re.fullmatch(f"nprof: .*{message}.*\n", result.stderr)
+    assert output.read_text() == "an earlier picture"
