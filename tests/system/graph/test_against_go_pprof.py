@@ -30,7 +30,7 @@ def both(*arguments):
         ("sample.cpu", "-tree -cum -nodecount=20"),
         ("sample.cpu", "-tree -lines -nodefraction=0.05 -edgefraction=0.03"),
         ("sample.cpu", "-peek=. -files"),
-        ("cppbench.heap", "-tree -addresses"),
+        ("cppbench.cpu", "-tree -addresses"),
     ],
 )
 def test_text_of_real_profiles_is_the_same(name, flags):

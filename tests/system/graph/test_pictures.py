@@ -8,6 +8,7 @@ from hypothesis import given, settings, strategies
 
 from support.build import nprof, run
 from support.call_graph import SVG, draw, parse_picture
+from support.profiles import proto_profile
 
 STACKS = "main;serve;parse;scan 700\nmain;serve;reply 250\nmain;serve 47\nmain;log 3\n"
 
@@ -15,10 +16,16 @@ STACKS = "main;serve;parse;scan 700\nmain;serve;reply 250\nmain;serve 47\nmain;l
 @pytest.fixture
 def folded(tmp_path):
     def write(text, name="stacks.folded"):
-        (tmp_path / name).write_bytes(text.encode(errors="surrogateescape"))
+        (tmp_path / name).write_text(text)
         return tmp_path / name
 
     return write
+
+
+def draw_names(names):
+    """Draws calls from main to each name, which nothing demangles or simplifies."""
+    profile = proto_profile([([name, "main"], 1) for name in names])
+    return parse_picture(nprof("-svg", "-symbolize=none", "-", input=profile, text=False).stdout)
 
 
 def redness(colour):
@@ -67,6 +74,14 @@ def test_a_dashed_edge_beside_a_heavier_path_is_left_out(folded):
     assert set(picture.edges) == {("main", "work"), ("work", "copy")}
 
 
+def test_the_hot_path_runs_downwards_through_a_cycle(folded):
+    stacks = "main;loop;eval;call;leaf 50\nmain;loop;eval;add 45\nmain;loop;eval;call;loop;eval 5\n"
+    picture = draw(folded(stacks))
+    path = ("main", "loop", "eval", "call", "leaf")
+    heights = [float(re.match(r"M[^,]+,([-\d.]+)", picture.nodes[f].shape["d"])[1]) for f in path]
+    assert heights == sorted(heights)
+
+
 def test_a_call_tree_repeats_a_function_for_each_path(folded):
     stacks = folded("main;a;copy 6\nmain;b;copy 4\n")
     assert draw(stacks).names.count("copy") == 1
@@ -84,9 +99,9 @@ def test_a_difference_shows_growth_in_red_and_shrinkage_in_blue(folded):
     assert fills[0] > 0 > fills[1]
 
 
-def test_a_long_cpp_name_is_shortened_and_whole_on_hover(folded):
+def test_a_long_cpp_name_is_shortened_and_whole_on_hover():
     name = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> > >::push_back"
-    picture = draw(folded(f"main;{name} 1\n"))
+    picture = draw_names([name])
     assert picture.nodes[name].texts[:2] == ["std::vector<…>", "push_back"]
 
 
@@ -96,8 +111,8 @@ AWKWARD_NAMES = [
     '\\"',
     r"\N\G\E\T\H\L\n\l\r",
     "a<b>&c",
-    "&amp",
-    "&#60",
+    "&amp;",
+    "&#60;&unknown;",
     "</script>",
     "<b>x</b>",
     "]]>",
@@ -109,32 +124,31 @@ AWKWARD_NAMES = [
 ]
 
 
-def test_awkward_names_stay_text(folded):
-    picture = draw(folded("".join(f"main;{name} 1\n" for name in AWKWARD_NAMES)))
+def test_awkward_names_stay_text():
+    picture = draw_names(AWKWARD_NAMES)
     assert {name: picture.nodes[name].texts[0] for name in AWKWARD_NAMES} == {
         name: name for name in AWKWARD_NAMES
     }
     assert len(picture.root.findall(f".//{SVG}script")) == 1
 
 
-def test_control_characters_and_invalid_bytes_are_replaced(folded):
-    picture = draw(folded("main;bell\a\x1b[0m 1\nmain;latin\udce9 1\nmain;not\uffff 1\n"))
-    assert set(picture.nodes) == {"main", "bell��[0m", "latin�", "not�"}
+def test_control_characters_and_invalid_bytes_are_replaced():
+    picture = draw_names(["bell\a\x1b[0m", "latin\udce9", "not\uffff", "two\nlines"])
+    assert set(picture.nodes) == {"main", "bell��[0m", "latin�", "not�", "two�lines"}
 
 
 @pytest.mark.parametrize("piece", ["x", "\\", '"', "&", "é", "🙂"])
-def test_a_name_of_20000_characters_gets_a_small_box(folded, piece):
+def test_a_name_of_20000_characters_gets_a_small_box(piece):
     name = piece * 20000
-    picture = draw(folded(f"main;{name} 1\n"))
+    picture = draw_names([name])
     assert max(map(len, picture.nodes[name].texts)) < 40
     assert ("main", name) in picture.edges
 
 
 @settings(max_examples=15)
-@given(strategies.sets(strategies.text("\\\"'<>&#[]{}|+-NGlnx1é", min_size=1), min_size=1))
+@given(strategies.sets(strategies.text("\\\"'<>&#;[]{}|+-NGlnx1é", min_size=1), min_size=1))
 def test_any_short_name_is_drawn_as_it_is(names):
-    stacks = "".join(f"main;{name} 1\n" for name in names)
-    nodes = parse_picture(nprof("-svg", "-", input=stacks).stdout).nodes
+    nodes = draw_names(names).nodes
     assert set(nodes) == {"main", *names}
     assert all(nodes[name].texts[0] == name for name in names if len(name) < 20)
 

@@ -7,6 +7,7 @@
 #include "report/printable.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Sizes of text, in points. */
@@ -235,6 +236,21 @@ static bool is_difference(const struct report_request *request)
     return false;
 }
 
+/* Graphviz walks the nodes in the order given, and points upwards whichever edge closes a cycle.
+ * With the roots first and then the costliest nodes, that is a light edge, not the hot path. */
+static int compare_for_layout(const void *left, const void *right)
+{
+    const struct graph_node *a = *(struct graph_node *const *)left;
+    const struct graph_node *b = *(struct graph_node *const *)right;
+    if (!a->callers.count != !b->callers.count)
+        return a->callers.count ? 1 : -1;
+    uint64_t cost_a = graph_magnitude(a->cumulative.sum),
+             cost_b = graph_magnitude(b->cumulative.sum);
+    if (cost_a != cost_b)
+        return cost_a > cost_b ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
 GString *dot_describe(const struct report_request *request)
 {
     struct graph_options options = graph_options_of(request);
@@ -242,6 +258,8 @@ GString *dot_describe(const struct report_request *request)
     options.call_tree = request->options->call_tree;
     g_autoptr(GraphView) view = graph_view_new(request, &options);
     const Graph *graph = view->graph;
+    if (graph->node_count)
+        qsort(graph->nodes, graph->node_count, sizeof *graph->nodes, compare_for_layout);
 
     struct drawing drawing = {.view = view, .is_difference = is_difference(request)};
     for (size_t i = 0; i < graph->node_count; i++)
@@ -250,7 +268,7 @@ GString *dot_describe(const struct report_request *request)
 
     drawing.dot = g_string_new(
         "digraph \"Call graph\" {\n"
-        "graph [fontname=" FONT " pad=0.2 nodesep=0.2 ranksep=0.25]\n"
+        "graph [fontname=" FONT " pad=0.2 nodesep=0.2 ranksep=0.3]\n"
         "node [fontname=" FONT " shape=box style=\"rounded,filled\" margin=\"0.07,0.03\""
         " height=0.3]\n"
         "edge [fontname=" FONT " fontsize=10 fontcolor=\"" FAINT_INK "\" arrowsize=0.7]\n");

@@ -39,34 +39,26 @@ static void print_node(const GraphView *view, const struct graph_node *node, int
     print_edges(view, node, &node->callees, output);
 }
 
-/* Prints the nodes that match `pattern`, or all if it is NULL, and returns their number. */
-static size_t print_tree(const struct report_request *request, const struct graph_options *options,
-                         const GRegex *pattern, FILE *output)
+static void print_tree(const GraphView *view, struct graph_node *const *nodes, size_t count,
+                       FILE *output)
 {
-    g_autoptr(GraphView) view = graph_view_new(request, options);
     g_autoptr(GPtrArray) legend = graph_view_legend(view, false);
     legend_print(legend, output);
     fputs(RULE HEADINGS, output);
-
-    size_t printed = 0;
     uint64_t flat_so_far = 0;
-    for (size_t i = 0; i < view->graph->node_count; i++) {
-        const struct graph_node *node = view->graph->nodes[i];
-        if (pattern && !pattern_matches(pattern, node->place->title))
-            continue;
-        flat_so_far += graph_value(node->flat);
-        print_node(view, node, (int64_t)flat_so_far, output);
-        printed++;
+    for (size_t i = 0; i < count; i++) {
+        flat_so_far += graph_value(nodes[i]->flat);
+        print_node(view, nodes[i], (int64_t)flat_so_far, output);
     }
-    if (printed)
+    if (count)
         fputs(RULE, output);
-    return printed;
 }
 
 bool write_tree(const struct report_request *request, FILE *output, GError **error G_GNUC_UNUSED)
 {
     struct graph_options options = graph_options_of(request);
-    print_tree(request, &options, NULL, output);
+    g_autoptr(GraphView) view = graph_view_new(request, &options);
+    print_tree(view, view->graph->nodes, view->graph->node_count, output);
     return true;
 }
 
@@ -78,6 +70,15 @@ bool write_peek(const struct report_request *request, FILE *output, GError **err
     struct graph_options options = graph_options_of(request);
     options.node_count = 0;
     options.node_fraction = options.edge_fraction = 0;
-    return print_tree(request, &options, pattern, output) ||
-           fail(error, "-peek=%s matches no function; -top lists their names", request->argument);
+    g_autoptr(GraphView) view = graph_view_new(request, &options);
+
+    g_autoptr(GPtrArray) matches = g_ptr_array_new();
+    for (size_t i = 0; i < view->graph->node_count; i++)
+        if (pattern_matches(pattern, view->graph->nodes[i]->place->title))
+            g_ptr_array_add(matches, view->graph->nodes[i]);
+    if (!matches->len)
+        return fail(error, "-peek=%s matches no function; -top lists their names",
+                    request->argument);
+    print_tree(view, (struct graph_node **)matches->pdata, matches->len, output);
+    return true;
 }
