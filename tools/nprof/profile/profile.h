@@ -14,6 +14,7 @@
 #define LABEL_THREAD "thread"         /* text: the thread's name */
 #define LABEL_THREAD_ID "thread_id"   /* number */
 #define LABEL_STATE "state"           /* text, in wall profiles: running, runnable or waiting */
+#define LABEL_BYTES "bytes"           /* number, in heap profiles: the size of each object */
 #define LABEL_DIFF_BASE "pprof::base" /* text "true": a negated sample of -diff_base */
 
 struct value_type {
@@ -116,6 +117,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 /* Zeroed memory that lives as long as the profile. */
 void *profile_allocate(Profile *profile, size_t size);
 const char *profile_intern(Profile *profile, const char *text);
+/* The same for text with no terminator. It ends early at a zero byte. */
+const char *profile_intern_bytes(Profile *profile, const char *text, size_t length);
 
 /* These copy and intern what they are given, taking NULL strings as "". */
 void profile_add_sample_type(Profile *profile, const char *type, const char *unit);
@@ -126,7 +129,11 @@ void profile_set_lines(Profile *profile, struct location *location, const struct
 /* `labels` may be NULL. */
 void profile_add_sample(Profile *profile, struct location *const *frames, size_t depth,
                         const struct label_set *labels, const int64_t *values);
+/* Adds to the cause's total. */
 void profile_add_loss(Profile *profile, const char *cause, int64_t value);
+/* A location that has a name and no address. */
+struct location *profile_add_named_location(Profile *profile, const struct function *function,
+                                            int64_t line_number);
 
 /* These return the existing object if there is an equal one. */
 struct function *profile_intern_function(Profile *profile, const struct function *function);
@@ -139,4 +146,17 @@ const struct label *label_set_find(const struct label_set *labels, const char *k
 static inline struct sample *profile_sample(const Profile *profile, size_t index)
 {
     return &g_array_index(profile->samples, struct sample, index);
+}
+
+static inline const struct value_type *profile_sample_type(const Profile *profile, size_t index)
+{
+    return &g_array_index(profile->sample_types, struct value_type, index);
+}
+
+static inline int64_t add_saturating(int64_t left, int64_t right)
+{
+    int64_t sum;
+    if (__builtin_add_overflow(left, right, &sum))
+        return left < 0 ? INT64_MIN : INT64_MAX;
+    return sum;
 }

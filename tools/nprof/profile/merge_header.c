@@ -1,0 +1,119 @@
+#include "profile/merge_header.h"
+
+#include "profile/diagnostics.h"
+
+#include <string.h>
+
+#define NO_COLUMN SIZE_MAX
+
+/* A heap profile with nothing freed calls its types "objects" and "space". */
+static const char *without_inuse(const char *type)
+{
+    return g_str_has_prefix(type, "inuse_") ? type + strlen("inuse_") : type;
+}
+
+static bool same_type(const struct value_type *left, const struct value_type *right)
+{
+    return strcmp(without_inuse(left->type), without_inuse(right->type)) == 0 &&
+           strcmp(left->unit, right->unit) == 0;
+}
+
+static size_t find_column(const Profile *profile, const struct value_type *type, size_t likely)
+{
+    size_t count = profile->sample_types->len;
+    for (size_t step = 0; step < count; step++)
+        if (same_type(profile_sample_type(profile, (likely + step) % count), type))
+            return (likely + step) % count;
+    return NO_COLUMN;
+}
+
+static char *describe_types(const Profile *profile)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t index = 0; index < profile->sample_types->len; index++) {
+        const struct value_type *type = profile_sample_type(profile, index);
+        g_string_append_printf(text, "%s%s/%s", index ? ", " : "", type->type, type->unit);
+    }
+    return g_string_free(text, false);
+}
+
+static void remove_column(Profile *sum, size_t column)
+{
+    warn_user("not every profile has %s, so it is left out",
+              profile_sample_type(sum, column)->type);
+    g_array_remove_index(sum->sample_types, column);
+    size_t moved = (sum->sample_types->len - column) * sizeof(int64_t);
+    for (size_t index = 0; index < sum->samples->len; index++) {
+        int64_t *values = profile_sample(sum, index)->values;
+        memmove(&values[column], &values[column + 1], moved);
+    }
+    if (sum->default_sample_type == column) {
+        sum->default_sample_type = sum->sample_types->len - 1;
+        g_array_set_size(sum->losses, 0); /* they were in that type's unit */
+    } else if (sum->default_sample_type > column) {
+        sum->default_sample_type--;
+    }
+}
+
+static bool match_columns(Profile *sum, const Profile *profile, size_t *columns, GError **error)
+{
+    /* Any two time profiles share a count of samples, but that of CPU time and that of wall time
+     * do not add up. So one of the two must find its main type in the other. */
+    if (find_column(profile, profile_sample_type(sum, sum->default_sample_type), 0) == NO_COLUMN &&
+        find_column(sum, profile_sample_type(profile, profile->default_sample_type), 0) ==
+            NO_COLUMN) {
+        g_autofree char *these = describe_types(profile), *those = describe_types(sum);
+        return fail(error, "it measures %s, which cannot be merged with %s; report on them apart",
+                    these, those);
+    }
+    for (size_t column = 0; column < sum->sample_types->len;) {
+        columns[column] = find_column(profile, profile_sample_type(sum, column), column);
+        if (columns[column] == NO_COLUMN)
+            remove_column(sum, column);
+        else
+            column++;
+    }
+    return true;
+}
+
+static void start_sum(Profile *sum, const Profile *profile, size_t *columns)
+{
+    for (size_t column = 0; column < profile->sample_types->len; column++) {
+        const struct value_type *type = profile_sample_type(profile, column);
+        profile_add_sample_type(sum, type->type, type->unit);
+        columns[column] = column;
+    }
+    sum->default_sample_type = profile->default_sample_type;
+    sum->period_type.type = profile_intern(sum, profile->period_type.type);
+    sum->period_type.unit = profile_intern(sum, profile->period_type.unit);
+    sum->clock = profile_intern(sum, profile->clock);
+    sum->process_id = profile->process_id;
+    sum->drop_frames = profile_intern(sum, profile->drop_frames);
+    sum->keep_frames = profile_intern(sum, profile->keep_frames);
+}
+
+bool merge_header(Profile *sum, const Profile *profile, size_t *columns, GError **error)
+{
+    if (sum->sample_types->len == 0)
+        start_sum(sum, profile, columns);
+    else if (!match_columns(sum, profile, columns, error))
+        return false;
+
+    sum->period = MAX(sum->period, profile->period);
+    sum->duration = add_saturating(sum->duration, profile->duration);
+    if (profile->start_time && (!sum->start_time || profile->start_time < sum->start_time))
+        sum->start_time = profile->start_time;
+    if (sum->process_id != profile->process_id)
+        sum->process_id = 0;
+    if (!*sum->command)
+        sum->command = profile_intern(sum, profile->command);
+    if (strcmp(sum->clock, profile->clock) != 0)
+        sum->clock = profile_intern(sum, "several clocks or rates");
+
+    bool same_unit = columns[sum->default_sample_type] == profile->default_sample_type;
+    for (size_t index = 0; same_unit && index < profile->losses->len; index++) {
+        const struct loss *loss = &g_array_index(profile->losses, struct loss, index);
+        profile_add_loss(sum, loss->cause, loss->value);
+    }
+    return true;
+}

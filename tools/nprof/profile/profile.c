@@ -1,0 +1,242 @@
+#include "profile/profile.h"
+
+#include "profile/arena.h"
+#include "profile/lookup.h"
+
+#include <string.h>
+
+struct profile_storage {
+    struct arena arena;
+    struct lookup strings, functions, label_sets;
+    GArray *label_scratch; /* struct label */
+};
+
+static const char empty_string[] = "";
+static const struct label_set no_labels;
+
+Profile *profile_new(void)
+{
+    Profile *profile = g_new(Profile, 1);
+    *profile = (Profile){
+        .sample_types = g_array_new(false, false, sizeof(struct value_type)),
+        .samples = g_array_new(false, false, sizeof(struct sample)),
+        .mappings = g_ptr_array_new(),
+        .locations = g_ptr_array_new(),
+        .functions = g_ptr_array_new(),
+        .period_type = {empty_string, empty_string},
+        .command = empty_string,
+        .clock = empty_string,
+        .losses = g_array_new(false, false, sizeof(struct loss)),
+        .comments = g_ptr_array_new(),
+        .drop_frames = empty_string,
+        .keep_frames = empty_string,
+        .storage = g_new0(struct profile_storage, 1),
+    };
+    profile->storage->label_scratch = g_array_new(false, false, sizeof(struct label));
+    return profile;
+}
+
+void profile_free(Profile *profile)
+{
+    if (!profile)
+        return;
+    g_array_unref(profile->sample_types);
+    g_array_unref(profile->samples);
+    g_ptr_array_unref(profile->mappings);
+    g_ptr_array_unref(profile->locations);
+    g_ptr_array_unref(profile->functions);
+    g_array_unref(profile->losses);
+    g_ptr_array_unref(profile->comments);
+    arena_deinit(&profile->storage->arena);
+    lookup_deinit(&profile->storage->strings);
+    lookup_deinit(&profile->storage->functions);
+    lookup_deinit(&profile->storage->label_sets);
+    g_array_unref(profile->storage->label_scratch);
+    g_free(profile->storage);
+    g_free(profile);
+}
+
+void *profile_allocate(Profile *profile, size_t size)
+{
+    return memset(arena_allocate(&profile->storage->arena, size), 0, size);
+}
+
+static void *keep_copy(Profile *profile, const void *object, size_t size)
+{
+    void *copy = arena_allocate(&profile->storage->arena, size);
+    return size ? memcpy(copy, object, size) : copy;
+}
+
+struct string_key {
+    const char *text;
+    size_t length;
+};
+
+static bool string_matches(const void *item, const void *key)
+{
+    const char *text = item;
+    const struct string_key *wanted = key;
+    return strncmp(text, wanted->text, wanted->length) == 0 && text[wanted->length] == '\0';
+}
+
+const char *profile_intern_bytes(Profile *profile, const char *text, size_t length)
+{
+    struct string_key key = {text, length ? strnlen(text, length) : 0};
+    if (key.length == 0)
+        return empty_string;
+    void **place = lookup_place(&profile->storage->strings, hash_bytes(0, text, key.length),
+                                string_matches, &key);
+    if (!*place)
+        *place = memcpy(profile_allocate(profile, key.length + 1), text, key.length);
+    return *place;
+}
+
+const char *profile_intern(Profile *profile, const char *text)
+{
+    return text && *text ? profile_intern_bytes(profile, text, strlen(text)) : empty_string;
+}
+
+void profile_add_sample_type(Profile *profile, const char *type, const char *unit)
+{
+    struct value_type added = {profile_intern(profile, type), profile_intern(profile, unit)};
+    g_array_append_val(profile->sample_types, added);
+}
+
+struct mapping *profile_add_mapping(Profile *profile, const struct mapping *mapping)
+{
+    struct mapping *added = keep_copy(profile, mapping, sizeof *mapping);
+    added->index = profile->mappings->len;
+    added->path = profile_intern(profile, mapping->path);
+    added->build_id = profile_intern(profile, mapping->build_id);
+    added->found_path = profile_intern(profile, mapping->found_path);
+    g_ptr_array_add(profile->mappings, added);
+    return added;
+}
+
+struct location *profile_add_location(Profile *profile, struct mapping *mapping, uint64_t address)
+{
+    struct location *added = arena_allocate(&profile->storage->arena, sizeof *added);
+    *added =
+        (struct location){.index = profile->locations->len, .mapping = mapping, .address = address};
+    g_ptr_array_add(profile->locations, added);
+    return added;
+}
+
+void profile_set_lines(Profile *profile, struct location *location, const struct line *lines,
+                       size_t count)
+{
+    location->lines = keep_copy(profile, lines, count * sizeof *lines);
+    location->line_count = count;
+}
+
+struct location *profile_add_named_location(Profile *profile, const struct function *function,
+                                            int64_t line_number)
+{
+    struct location *location = profile_add_location(profile, NULL, 0);
+    struct line line = {profile_intern_function(profile, function), line_number};
+    profile_set_lines(profile, location, &line, 1);
+    return location;
+}
+
+void profile_add_sample(Profile *profile, struct location *const *frames, size_t depth,
+                        const struct label_set *labels, const int64_t *values)
+{
+    struct sample sample = {
+        .depth = depth,
+        .frames = keep_copy(profile, frames, depth * sizeof(struct location *)),
+        .labels = labels ? labels : &no_labels,
+        .values = keep_copy(profile, values, profile->sample_types->len * sizeof *values),
+    };
+    g_array_append_val(profile->samples, sample);
+}
+
+void profile_add_loss(Profile *profile, const char *cause, int64_t value)
+{
+    struct loss added = {profile_intern(profile, cause), value};
+    for (size_t index = 0; index < profile->losses->len; index++) {
+        struct loss *loss = &g_array_index(profile->losses, struct loss, index);
+        if (loss->cause == added.cause) {
+            loss->value = add_saturating(loss->value, value);
+            return;
+        }
+    }
+    g_array_append_val(profile->losses, added);
+}
+
+static bool function_matches(const void *item, const void *key)
+{
+    const struct function *left = item, *right = key;
+    return left->name == right->name && left->system_name == right->system_name &&
+           left->file == right->file && left->start_line == right->start_line &&
+           left->kind == right->kind;
+}
+
+struct function *profile_intern_function(Profile *profile, const struct function *function)
+{
+    struct function key = *function;
+    key.index = profile->functions->len;
+    key.name = profile_intern(profile, function->name);
+    key.system_name = function->system_name == function->name
+                          ? key.name
+                          : profile_intern(profile, function->system_name);
+    key.file = profile_intern(profile, function->file);
+
+    uint64_t hash = hash_pointer(hash_pointer(0, key.name), key.system_name);
+    hash = hash_word(hash_pointer(hash, key.file), key.start_line);
+    void **place = lookup_place(&profile->storage->functions, hash, function_matches, &key);
+    if (!*place) {
+        *place = keep_copy(profile, &key, sizeof key);
+        g_ptr_array_add(profile->functions, *place);
+    }
+    return *place;
+}
+
+static int compare_label_keys(const void *left, const void *right)
+{
+    return strcmp(((const struct label *)left)->key, ((const struct label *)right)->key);
+}
+
+static bool label_set_matches(const void *item, const void *key)
+{
+    const struct label_set *set = item;
+    const GArray *labels = key;
+    return set->count == labels->len &&
+           memcmp(set->labels, labels->data, set->count * sizeof(struct label)) == 0;
+}
+
+const struct label_set *profile_intern_labels(Profile *profile, const struct label *labels,
+                                              size_t count)
+{
+    if (count == 0)
+        return &no_labels;
+    GArray *sorted = g_array_set_size(profile->storage->label_scratch, count);
+    for (size_t index = 0; index < count; index++) {
+        const struct label *label = &labels[index];
+        g_array_index(sorted, struct label, index) = (struct label){
+            .key = profile_intern(profile, label->key),
+            .text = label->text ? profile_intern(profile, label->text) : NULL,
+            .number = label->number,
+            .unit = profile_intern(profile, label->unit),
+        };
+    }
+    g_array_sort(sorted, compare_label_keys); /* stable: one key's values keep their order */
+
+    size_t size = count * sizeof(struct label);
+    void **place = lookup_place(&profile->storage->label_sets, hash_bytes(0, sorted->data, size),
+                                label_set_matches, sorted);
+    if (!*place) {
+        struct label_set *set = profile_allocate(profile, sizeof *set + size);
+        set->count = count;
+        memcpy(set->labels, sorted->data, size);
+        *place = set;
+    }
+    return *place;
+}
+
+const struct label *label_set_find(const struct label_set *labels, const char *key)
+{
+    for (size_t index = 0; index < labels->count; index++)
+        if (strcmp(labels->labels[index].key, key) == 0)
+            return &labels->labels[index];
+    return NULL;
+}

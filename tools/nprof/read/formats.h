@@ -1,0 +1,14 @@
+/* The table of formats. A new format is one reader and one row. */
+#pragma once
+
+#include "read/source.h"
+
+struct format {
+    const char *name;
+    bool (*recognize)(struct source *source);
+    /* Fills a new profile, from a source that was recognized and is not empty. */
+    bool (*read)(struct source *source, Profile *profile, GError **error);
+};
+
+/* In the order in which they are tried, and ended by a row with no name. */
+extern const struct format formats[];

@@ -1,0 +1,12 @@
+/* Gets a profile's bytes, within READ_MAX_BYTES. Errors do not name the file. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Reads all of a file, or of stdin for "-". It is copied, not mapped: its writer may be running. */
+GBytes *input_load(const char *path, GError **error);
+
+/* Undoes gzip and a byte order mark's encoding, if there are any. Sets `is_cut` if compressed data
+ * ends early. */
+GBytes *input_decode(GBytes *bytes, bool *is_cut, GError **error);

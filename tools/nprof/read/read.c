@@ -1,0 +1,148 @@
+#include "read/read.h"
+
+#include "profile/merge.h"
+#include "read/formats.h"
+#include "read/input.h"
+#include "read/text.h"
+
+#include <elf.h>
+#include <string.h>
+
+/* Later stages add values up without checking. */
+static bool check_totals(const Profile *profile, GError **error)
+{
+    for (size_t column = 0; column < profile->sample_types->len; column++) {
+        int64_t total = 0;
+        for (size_t index = 0; index < profile->samples->len; index++) {
+            int64_t value = profile_sample(profile, index)->values[column];
+            total = add_saturating(total, value == INT64_MIN ? INT64_MAX : ABS(value));
+        }
+        if (total == INT64_MAX)
+            return fail(error, "the values add up to more than the limit of 2^63");
+    }
+    return true;
+}
+
+static bool refuse_foreign(const struct source *source, GError **error)
+{
+    static const struct {
+        const char *magic, *advice;
+    } known[] = {
+        {ELFMAG, "it is a program or library, not a profile; name a profile after it"},
+        {"PERFILE2", "it is perf's own format; fold it with `perf script report stackcollapse`"},
+    };
+    for (size_t index = 0; index < G_N_ELEMENTS(known); index++) {
+        size_t length = strlen(known[index].magic);
+        if (source->size >= length && memcmp(source->data, known[index].magic, length) == 0)
+            return fail(error, "%s", known[index].advice);
+    }
+    return fail(error, "it is not a profile in a format that nprof reads (nprof, gperftools, "
+                       "jemalloc, profile.proto, folded stacks)");
+}
+
+/* Leaves a profile with no sample types if the source is empty. */
+static bool read_source(struct source *source, Profile *profile, GError **error)
+{
+    if (source->size == 0)
+        return true;
+    struct line_reader lines = line_reader_start(source, 0);
+    if (text_length(text_trim(lines.rest)) == 0)
+        return true;
+    const struct format *format = formats;
+    while (format->name && !format->recognize(source))
+        format++;
+    if (!format->name)
+        return refuse_foreign(source, error);
+    if (!format->read(source, profile, error) || !check_totals(profile, error))
+        return false;
+    if (source->is_cut)
+        warn_user("%s is cut short; showing what it holds", source->name);
+    return true;
+}
+
+static Profile *decode_and_read(GBytes *bytes, const char *name, GError **error)
+{
+    struct source source = {.name = name};
+    g_autoptr(GBytes) plain = input_decode(bytes, &source.is_cut, error);
+    if (!plain)
+        return NULL;
+    source.data = g_bytes_get_data(plain, &source.size);
+    g_autoptr(Profile) profile = profile_new();
+    return read_source(&source, profile, error) ? g_steal_pointer(&profile) : NULL;
+}
+
+static bool is_empty_file(const Profile *profile)
+{
+    return profile->sample_types->len == 0;
+}
+
+static Profile *refuse_empty(Profile *profile, const char *name, GError **error)
+{
+    if (!profile || !is_empty_file(profile))
+        return profile;
+    profile_free(profile);
+    fail(error, "%s: the file is empty; its writer may have ended before it wrote anything", name);
+    return NULL;
+}
+
+Profile *read_profile_bytes(GBytes *bytes, const char *name, GError **error)
+{
+    Profile *profile = decode_and_read(bytes, name, error);
+    if (!profile)
+        g_prefix_error(error, "%s: ", name);
+    return refuse_empty(profile, name, error);
+}
+
+static const char *name_of(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+static Profile *read_path(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = input_load(path, error);
+    Profile *profile = bytes ? decode_and_read(bytes, name_of(path), error) : NULL;
+    if (!profile)
+        g_prefix_error(error, "%s: ", name_of(path));
+    return profile;
+}
+
+static Profile *merge_paths(const char *const *paths, size_t count, GError **error)
+{
+    g_autoptr(Merger) merger = merger_new();
+    g_autoptr(Profile) without_samples = NULL; /* the result, if no file has any */
+    bool has_samples = false;
+    for (size_t index = 0; index < count; index++) {
+        progress_update("reading profiles", index, count);
+        g_autoptr(Profile) profile = read_path(paths[index], error);
+        if (!profile)
+            return NULL;
+        if (is_empty_file(profile)) {
+            warn_user("%s is empty, and is left out", name_of(paths[index]));
+        } else if (profile->samples->len == 0) {
+            if (!without_samples)
+                without_samples = g_steal_pointer(&profile);
+        } else if (merger_add(merger, profile, error)) {
+            has_samples = true;
+        } else {
+            g_prefix_error(error, "%s: ", name_of(paths[index]));
+            return NULL;
+        }
+    }
+    if (!has_samples) {
+        if (!without_samples)
+            fail(error, "all %zu files are empty", count);
+        return g_steal_pointer(&without_samples);
+    }
+    g_autoptr(Profile) sum = merger_finish(merger);
+    return check_totals(sum, error) ? g_steal_pointer(&sum) : NULL;
+}
+
+Profile *read_profiles(const char *const *paths, size_t count, GError **error)
+{
+    if (count == 1)
+        return refuse_empty(read_path(paths[0], error), name_of(paths[0]), error);
+    Profile *profile = merge_paths(paths, count, error);
+    progress_clear();
+    return profile;
+}
