@@ -4,7 +4,9 @@
 #include <stdint.h>
 
 /* Under the size where malloc maps fresh pages, so that one file's blocks serve the next file. */
-enum { BLOCK_BYTES = 96 * 1024 };
+enum {
+    BLOCK_BYTES = 96 * 1024
+};
 
 struct arena_block {
     struct arena_block *older;

@@ -4,7 +4,7 @@ libstages_a_SOURCES += %D%/arena.c %D%/arena.h %D%/copy.c %D%/diagnostics.c %D%/
 TOOL_LIBS += $(PROTOBUF_LIBS)
 
 PROTO_GENERATED = %D%/profile.pb-c.c %D%/profile.pb-c.h
-nodist_libstages_a_SOURCES += $(PROTO_GENERATED)
+nodist_libstages_a_SOURCES = $(PROTO_GENERATED)
 BUILT_SOURCES += $(PROTO_GENERATED)
 CLEANFILES += $(PROTO_GENERATED)
 EXTRA_DIST += %D%/profile.proto

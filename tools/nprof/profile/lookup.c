@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-enum { SMALLEST_CAPACITY = 64 };
+enum {
+    SMALLEST_CAPACITY = 64
+};
 
 void lookup_deinit(struct lookup *table)
 {

@@ -6,7 +6,9 @@
 #include <string.h>
 
 /* Some writers round a mapping's size up to whole pages, and some do not. */
-enum { PAGE_BYTES = 4096 };
+enum {
+    PAGE_BYTES = 4096
+};
 
 struct merger {
     Profile *sum;

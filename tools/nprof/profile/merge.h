@@ -1,5 +1,6 @@
 /* Adds profiles up. Samples with the same stack and labels become one, and a module is one mapping
- * wherever each process loaded it, so memory follows distinct stacks, not the number of profiles. */
+ * wherever each process loaded it, so memory follows distinct stacks, not the number of profiles.
+ */
 #pragma once
 
 #include "profile/profile.h"

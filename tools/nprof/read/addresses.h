@@ -6,7 +6,7 @@
 
 typedef struct stack_builder {
     Profile *profile;
-    struct lookup locations; /* by address */
+    struct lookup locations;  /* by address */
     struct location **frames; /* the stack being built, leaf first */
     size_t depth, capacity;
 } StackBuilder;

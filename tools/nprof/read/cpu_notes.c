@@ -10,7 +10,7 @@
 #define FIELD(words, note, field) words_at(words, WORD_INDEX(note, field))
 
 enum {
-    CODE_MASK = 0xff,         /* a state, a cut and a loss each have one byte */
+    CODE_MASK = 0xff, /* a state, a cut and a loss each have one byte */
     SCRIPT_POSITION_SHIFT = 32,
 };
 
@@ -213,7 +213,8 @@ static void push_cause(CpuNotes *notes, const struct cause *cause, int64_t time)
 static void push_script_frames(CpuNotes *notes, struct words *frames, uint64_t position)
 {
     while (frames->count > 0 && words_at(frames, 0) >> SCRIPT_POSITION_SHIFT <= position) {
-        struct location *frame = *lookup_number(&notes->script_frames, (uint32_t)words_at(frames, 0));
+        struct location *frame =
+            *lookup_number(&notes->script_frames, (uint32_t)words_at(frames, 0));
         if (frame)
             stack_builder_push(&notes->stack, frame);
         words_take(frames, 1);
@@ -276,7 +277,8 @@ static char *describe_clock(const CpuNotes *notes)
                               ? " (perf events were refused, so samples came on kernel ticks)"
                               : "";
     int64_t period = notes->profile->period, second = G_USEC_PER_SEC * INT64_C(1000);
-    return g_strdup_printf("%s at %" PRId64 " Hz%s", clock, (second + period / 2) / period, refusal);
+    return g_strdup_printf("%s at %" PRId64 " Hz%s", clock, (second + period / 2) / period,
+                           refusal);
 }
 
 bool cpu_notes_finish(CpuNotes *notes)

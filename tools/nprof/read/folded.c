@@ -73,7 +73,8 @@ static bool add_stack(struct folded_reader *reader, struct text stack, int64_t c
     g_ptr_array_set_size(frames, 0);
     while (text_length(stack) > 0) {
         const char *separator = memrchr(stack.next, ';', text_length(stack));
-        struct text name = text_trim((struct text){separator ? separator + 1 : stack.next, stack.end});
+        struct text name =
+            text_trim((struct text){separator ? separator + 1 : stack.next, stack.end});
         if (text_length(name) > 0)
             g_ptr_array_add(frames, locate_name(reader, name));
         if (!check_depth(frames->len, error))

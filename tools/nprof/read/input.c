@@ -142,6 +142,7 @@ GBytes *input_decode(GBytes *bytes, bool *is_cut, GError **error)
     const uint8_t *data = g_bytes_get_data(bytes, &size);
     if (!check_size(size, error))
         return NULL;
-    g_autoptr(GBytes) plain = is_gzip(data, size) ? gunzip(bytes, is_cut, error) : g_bytes_ref(bytes);
+    g_autoptr(GBytes) plain =
+        is_gzip(data, size) ? gunzip(bytes, is_cut, error) : g_bytes_ref(bytes);
     return plain ? without_byte_order_mark(plain, error) : NULL;
 }

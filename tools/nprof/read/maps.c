@@ -174,7 +174,8 @@ static void mark_program(Profile *profile)
 
 void maps_read(struct line_reader *lines, Profile *profile)
 {
-    g_autoptr(GHashTable) variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) variables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct text line;
     while (line_reader_next(lines, &line)) {
         struct maps_entry entry;

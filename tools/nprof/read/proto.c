@@ -129,7 +129,8 @@ static void read_mapping(struct proto_reader *reader, const void *unpacked)
         .has_lines = message->has_line_numbers,
         .has_inlined_frames = message->has_inline_frames,
     };
-    id_define(reader, &reader->mappings, message->id, profile_add_mapping(reader->profile, &mapping));
+    id_define(reader, &reader->mappings, message->id,
+              profile_add_mapping(reader->profile, &mapping));
 }
 
 static void read_function(struct proto_reader *reader, const void *unpacked)
@@ -206,7 +207,8 @@ static void read_sample(struct proto_reader *reader, const void *unpacked)
         struct location *location = id_find(&reader->locations, message->location_id[index]);
         stack_builder_push(&reader->stack, location ? location : missing_location(reader));
     }
-    if (!stack_builder_add_sample(&reader->stack, read_labels(reader, message), message->value, NULL))
+    if (!stack_builder_add_sample(&reader->stack, read_labels(reader, message), message->value,
+                                  NULL))
         note_damage(reader, "a stack is deeper than the limit");
 }
 
@@ -219,7 +221,8 @@ static void read_sample_types(struct proto_reader *reader, const Wire__Profile *
         const char *type = string_at(reader, message->sample_type[index]->type);
         if (*wanted && type == wanted)
             profile->default_sample_type = index;
-        profile_add_sample_type(profile, type, string_at(reader, message->sample_type[index]->unit));
+        profile_add_sample_type(profile, type,
+                                string_at(reader, message->sample_type[index]->unit));
     }
 }
 

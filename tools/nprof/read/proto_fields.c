@@ -2,7 +2,11 @@
 
 #include <protobuf-c/protobuf-c.h>
 
-enum { WIRE_TYPE_BITS = 3, VARINT_BITS = 7, VARINT_CONTINUES = 1 << VARINT_BITS };
+enum {
+    WIRE_TYPE_BITS = 3,
+    VARINT_BITS = 7,
+    VARINT_CONTINUES = 1 << VARINT_BITS
+};
 
 static enum proto_step take_varint(struct proto_cursor *cursor, uint64_t *value)
 {

@@ -18,7 +18,12 @@ struct proto_field {
     size_t size;             /* of the contents */
 };
 
-enum proto_step { PROTO_FIELD, PROTO_END, PROTO_CUT, PROTO_INVALID };
+enum proto_step {
+    PROTO_FIELD,
+    PROTO_END,
+    PROTO_CUT,
+    PROTO_INVALID
+};
 
 /* Moves only if it returns PROTO_FIELD. */
 enum proto_step proto_next_field(struct proto_cursor *cursor, struct proto_field *field);
