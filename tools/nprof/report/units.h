@@ -3,6 +3,7 @@
 
 #include "report/report.h"
 #include "transform/measure.h"
+#include "transform/samples.h"
 
 struct value_format {
     const char *sample_unit; /* what the values are in */
@@ -34,12 +35,4 @@ static inline int64_t sample_divisor(const struct report_request *request,
                                      const struct sample *sample)
 {
     return request->options->mean ? sample->values[0] : 0;
-}
-
-static inline int64_t mean_value(int64_t sum, int64_t divisor)
-{
-    /* Dividing the least int64_t by -1 would trap. */
-    if (divisor == -1)
-        return (int64_t)(0 - (uint64_t)sum);
-    return divisor ? sum / divisor : sum;
 }

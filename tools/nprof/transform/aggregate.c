@@ -1,5 +1,7 @@
 #include "transform/aggregate.h"
 
+#include "transform/paths.h"
+
 #include <inttypes.h>
 
 static const struct detail {
@@ -18,8 +20,8 @@ static struct function *reduce_function(Profile *profile, const struct function 
     struct function reduced = *function;
     if (!detail->name)
         reduced.name = reduced.system_name = "";
-    if (!detail->file)
-        reduced.file = "";
+    g_autofree char *file = detail->file ? clean_source_path(function->file) : NULL;
+    reduced.file = file;
     return profile_intern_function(profile, &reduced);
 }
 

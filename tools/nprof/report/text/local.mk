@@ -1,4 +1,5 @@
-libstages_a_SOURCES += %D%/reports.c
+libstages_a_SOURCES += %D%/reports.c %D%/text_reports.h %D%/comments.c %D%/tags.c %D%/threads.c \
+	%D%/top.c %D%/traces.c
 
 # What all reports share.
 libstages_a_SOURCES += tools/nprof/report/legend.c tools/nprof/report/legend.h \

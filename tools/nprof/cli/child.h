@@ -1,0 +1,13 @@
+/* Runs a command so that, to whoever started nprof, it seems to have been started directly. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Runs the command, passing on the signals that nprof is sent, and gives its wait status. If it
+ * cannot be started, fails with the status that a shell would give. Those signals stay blocked, so
+ * that a late one cannot cut off the closing lines. */
+bool run_child(char **command, char **environment, int *status, GError **error);
+
+/* Dies of the signal that killed the child, or else returns its exit code. */
+int end_like_child(int status);

@@ -1,0 +1,114 @@
+#include "cli/generate.h"
+
+#include "cli/output.h"
+#include "profile/diagnostics.h"
+#include "report/legend.h"
+#include "transform/labels.h"
+#include "transform/paths.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool report_needs_lines(const struct options *options)
+{
+    return options->report->needs_lines || options->shape.granularity != GRANULARITY_FUNCTIONS ||
+           filters_need_files(&options->filters);
+}
+
+static struct report_options settled_shape(const struct options *options)
+{
+    struct report_options shape = options->shape;
+    shape.sort_by_cumulative = options->sort == SORT_CUMULATIVE;
+    shape.open_browser = !options->no_browser;
+    if (shape.node_count < 0)
+        shape.node_count = options->report->default_node_count;
+    if (!options->trim) {
+        shape.node_count = 0;
+        shape.node_fraction = shape.edge_fraction = 0;
+    }
+    return shape;
+}
+
+/* Fills in the sample type and the totals of the unfiltered profile. */
+static bool choose_values(struct report_request *request, const struct options *options,
+                          GError **error)
+{
+    const Profile *profile = request->profile;
+    if (!find_sample_index(profile, options->sample_index, &request->sample_index, error))
+        return false;
+    request->total = profile_total(profile, request->sample_index, options->shape.mean);
+    request->recorded_total = profile_total(profile, profile->default_sample_type, false);
+    return true;
+}
+
+static void add_tag_frames(Profile *profile, const char *flag, const char *keys, enum stack_end end,
+                           const char *unit)
+{
+    if (*keys && !add_label_frames(profile, keys, end, unit))
+        warn_user("-%s=%s matched no samples; -tags lists the labels", flag, keys);
+}
+
+static bool transform_profile(Profile *profile, const struct options *options, GError **error)
+{
+    /* These come first, so that the filters can match the new frames. */
+    add_tag_frames(profile, "tagroot", options->tag_root, STACK_ROOT, options->shape.unit);
+    add_tag_frames(profile, "tagleaf", options->tag_leaf, STACK_LEAF, options->shape.unit);
+    if (!apply_filters(profile, &options->filters, error))
+        return false;
+    trim_source_paths(profile, options->shape.trim_path, options->shape.source_path);
+    return true;
+}
+
+/* No file is touched until the whole report exists. */
+static bool write_to_file(const struct report *report, const struct report_request *request,
+                          const char *path, GError **error)
+{
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    if (!memory)
+        return fail(error, "cannot hold the report: %s", g_strerror(errno));
+    bool is_written = report->write(request, memory, error);
+    bool is_whole = !ferror(memory);
+    if ((fclose(memory) != 0 || !is_whole) && is_written)
+        return fail(error, "the report does not fit in memory");
+    if (!is_written)
+        return false;
+    return *path ? write_output_file(path, bytes, size, error)
+                 : write_new_file(report->file_suffix, bytes, size, error);
+}
+
+bool generate_report(Profile *profile, const struct options *options, bool is_in_shell,
+                     GError **error)
+{
+    struct report_options shape = settled_shape(options);
+    g_auto(GStrv) filters = describe_filters(&options->filters);
+    struct report_request request = {
+        .profile = profile,
+        .options = &shape,
+        .filters = (const char *const *)filters,
+        .argument = options->report_argument,
+    };
+    if (!choose_values(&request, options, error) || !transform_profile(profile, options, error))
+        return false;
+    if (options->relative_percentages)
+        request.total = profile_total(profile, request.sample_index, shape.mean);
+
+    const struct report *report = options->report;
+    bool avoids_stdout = report->file_suffix && (is_in_shell || isatty(STDOUT_FILENO));
+    if (!report->writes_nothing && (*options->output || avoids_stdout))
+        return write_to_file(report, &request, options->output, error);
+    return report->write(&request, stdout, error) && flush_stdout(error);
+}
+
+bool print_profile_header(Profile *profile, const struct options *options, GError **error)
+{
+    struct report_request request = {.profile = profile, .options = &options->shape};
+    if (!choose_values(&request, options, error))
+        return false;
+    struct value_format format = value_format_of(&request);
+    g_autoptr(GPtrArray) legend = legend_new(&request, &format);
+    legend_print(legend, stdout);
+    return true;
+}

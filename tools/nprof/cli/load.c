@@ -1,0 +1,189 @@
+#include "cli/load.h"
+
+#include "cli/recorded_files.h"
+#include "profile/diagnostics.h"
+#include "read/read.h"
+#include "symbolize/symbolize.h"
+#include "transform/compare.h"
+#include "transform/prune.h"
+
+#include <elf.h>
+
+static const char *const demangle_modes[] = {
+    [DEMANGLE_SHORT] = "demangle=default",
+    [DEMANGLE_TEMPLATES] = "demangle=templates",
+    [DEMANGLE_FULL] = "demangle=full",
+    [DEMANGLE_NONE] = "demangle=none",
+};
+
+/* Go pprof's ways to choose where names come from; all of them are tried here. */
+static const char *const default_modes[] = {"", "local", "fastlocal", "remote", NULL};
+
+static bool parse_symbolize_mode(const char *mode, struct symbolize_options *options,
+                                 GError **error)
+{
+    for (size_t style = 0; style < G_N_ELEMENTS(demangle_modes); style++) {
+        if (g_str_equal(mode, demangle_modes[style])) {
+            options->demangle = style;
+            return true;
+        }
+    }
+    if (g_str_equal(mode, "none") || g_str_equal(mode, "no"))
+        options->disabled = true;
+    else if (g_str_equal(mode, "force"))
+        options->force = true;
+    else if (!g_strv_contains(default_modes, mode))
+        return fail(error,
+                    "-symbolize takes none, force or demangle=full|templates|none, not \"%s\"",
+                    mode);
+    return true;
+}
+
+static bool parse_symbolize_options(const struct source_options *sources,
+                                    struct symbolize_options *options, GError **error)
+{
+    if (*sources->sysroot && !g_file_test(sources->sysroot, G_FILE_TEST_IS_DIR))
+        return fail(error, "-sysroot: %s is not a folder", sources->sysroot);
+    options->sysroot = *sources->sysroot ? sources->sysroot : NULL;
+
+    g_autofree char *lower_case = g_ascii_strdown(sources->symbolize, -1);
+    g_auto(GStrv) modes = g_strsplit(lower_case, ":", -1);
+    for (char **mode = modes; *mode; mode++)
+        if (!parse_symbolize_mode(*mode, options, error))
+            return false;
+    return true;
+}
+
+static bool is_binary(const char *path)
+{
+    /* Looking into a pipe would use up the start of a profile. */
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    char magic[SELFMAG];
+    bool is_elf = fread(magic, SELFMAG, 1, file) == 1 && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    fclose(file);
+    return is_elf;
+}
+
+/* Advice to follow a complaint about `path`, or "". */
+static char *point_to_siblings(const char *path)
+{
+    g_autoptr(GPtrArray) siblings = list_recorded_files(path);
+    if (siblings->len && g_str_equal(siblings->pdata[0], path))
+        g_ptr_array_remove_index(siblings, 0);
+    if (!siblings->len)
+        return g_strdup("");
+    const char *first = siblings->pdata[0];
+    return g_strdup_printf("; %s beside it: %s%s",
+                           g_str_has_suffix(first, ".heap") ? "heap dumps lie"
+                                                            : "child processes left profiles",
+                           first, siblings->len > 1 ? " and more" : "");
+}
+
+/* Sets `*binary` to the one of `files` that is a program, if any, and merges the others. */
+static Profile *read_side(const GPtrArray *files, const char **binary, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (size_t index = 0; index < files->len; index++) {
+        const char *path = files->pdata[index];
+        if (!is_binary(path)) {
+            g_ptr_array_add(paths, (void *)path);
+        } else if (*binary) {
+            fail(error,
+                 "%s and %s are both binaries; give one, and let PPROF_BINARY_PATH name the "
+                 "folder of the others",
+                 *binary, path);
+            return NULL;
+        } else {
+            *binary = path;
+        }
+    }
+    if (!paths->len) {
+        fail(error, "%s is a binary, and no profile was given with it", *binary);
+        return NULL;
+    }
+
+    g_autoptr(GError) cause = NULL;
+    Profile *profile = read_profiles((const char *const *)paths->pdata, paths->len, &cause);
+    if (profile && profile->samples->len)
+        return profile;
+    g_autofree char *advice = paths->len == 1 ? point_to_siblings(paths->pdata[0]) : g_strdup("");
+    if (!profile)
+        fail(error, "%s%s", cause->message, advice);
+    else if (paths->len == 1)
+        warn_user("%s has no samples%s", (const char *)paths->pdata[0], advice);
+    else
+        warn_user("none of the %u profiles has any samples", paths->len);
+    return profile;
+}
+
+static struct mapping *program_of(const Profile *profile)
+{
+    return profile->mappings->len ? profile->mappings->pdata[0] : NULL;
+}
+
+/* Whether the BINARY that was given for `profile` is the base's too. */
+static bool is_same_build(const Profile *profile, const Profile *base)
+{
+    const struct mapping *program = program_of(profile), *base_program = program_of(base);
+    if (!program || !base_program)
+        return true;
+    if (*program->build_id && *base_program->build_id)
+        return g_str_equal(program->build_id, base_program->build_id);
+    return g_str_equal(program->path, base_program->path) ||
+           !g_file_test(base_program->path, G_FILE_TEST_EXISTS);
+}
+
+static Profile *subtract_base(Profile *profile, const struct source_options *options,
+                              struct symbolize_options names, GError **error)
+{
+    struct comparison comparison = {.keeps_base_apart = options->diff_bases->len > 0,
+                                    .normalize = options->normalize};
+    const char *binary = NULL;
+    g_autoptr(Profile) base = read_side(
+        comparison.keeps_base_apart ? options->diff_bases : options->bases, &binary, error);
+    if (!base)
+        return NULL;
+    if (binary || !is_same_build(profile, base))
+        names.binary = binary;
+    if (!symbolize_profile(base, &names, error))
+        return NULL;
+    return subtract_profile(profile, base, &comparison, error);
+}
+
+static bool check_comparison(const struct source_options *options, GError **error)
+{
+    if (options->bases->len && options->diff_bases->len)
+        return fail(error, "-base and -diff_base cannot be used together");
+    if (options->normalize && !options->bases->len && !options->diff_bases->len)
+        return fail(error, "-normalize needs -base or -diff_base");
+    return true;
+}
+
+Profile *load_profile(const struct source_options *options, bool needs_lines, GError **error)
+{
+    struct symbolize_options names = {.needs_lines = needs_lines};
+    if (!check_comparison(options, error) || !parse_symbolize_options(options, &names, error))
+        return NULL;
+    g_autoptr(Profile) profile = read_side(options->files, &names.binary, error);
+    if (!profile)
+        return NULL;
+    if (*options->build_id && program_of(profile)) {
+        g_autofree char *build_id = g_ascii_strdown(options->build_id, -1);
+        program_of(profile)->build_id = profile_intern(profile, build_id);
+    }
+    if (!symbolize_profile(profile, &names, error))
+        return NULL;
+
+    if (options->bases->len || options->diff_bases->len) {
+        g_autoptr(Profile) whole = g_steal_pointer(&profile);
+        profile = subtract_base(whole, options, names, error);
+        if (!profile)
+            return NULL;
+    }
+    prune_dropped_frames(profile);
+    if (*options->comment)
+        g_ptr_array_add(profile->comments, (void *)profile_intern(profile, options->comment));
+    return g_steal_pointer(&profile);
+}

@@ -1,0 +1,82 @@
+#include "config.h"
+
+#include "cli/generate.h"
+#include "cli/load.h"
+#include "cli/output.h"
+#include "cli/record.h"
+#include "cli/shell.h"
+#include "profile/diagnostics.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void print_help(void)
+{
+    puts("Usage: nprof [REPORT] [FLAG...] [BINARY] PROFILE...\n"
+         "       nprof record [-o FILE] [FLAG...] -- COMMAND...\n"
+         "\n"
+         "Several profiles are merged, and - reads one from stdin. With no report, nprof starts a\n"
+         "shell. Flags take one dash or two, and =VALUE or a separate value.\n"
+         "For recording, see nprof record -help.");
+    print_options_help(false, NULL);
+}
+
+/* With no report flag, commands come from the user or from a script, or else -top is meant. */
+static int run_without_report(struct options *options, GError **error)
+{
+    bool has_user = isatty(STDIN_FILENO);
+    g_autoptr(Profile) profile = load_profile(&options->sources, true, error);
+    if (!profile)
+        return EXIT_FAILURE;
+    if (has_user && (isatty(STDOUT_FILENO) || options->interactive))
+        return run_shell(profile, options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+
+    bool has_no_commands = true;
+    if (!has_user && !run_script(profile, options, &has_no_commands))
+        return EXIT_FAILURE;
+    options->report = report_find("top");
+    bool succeeded = !has_no_commands || generate_report(profile, options, false, error);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run(struct options *options, char **words, GError **error)
+{
+    if (!options_parse(options, words, error))
+        return EXIT_USAGE;
+    if (options->wants_help || options->wants_version) {
+        if (options->wants_help)
+            print_help();
+        else
+            puts(PACKAGE_STRING);
+        return flush_stdout(error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    if (!options_check(options, error))
+        return EXIT_USAGE;
+    if (!options->sources.files->len) {
+        fail(error, "no profile was given: nprof [REPORT] [BINARY] PROFILE...; see nprof -help");
+        return EXIT_USAGE;
+    }
+    if (!options->report)
+        return run_without_report(options, error);
+
+    g_autoptr(Profile) profile =
+        load_profile(&options->sources, report_needs_lines(options), error);
+    return profile && generate_report(profile, options, false, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int count, char **arguments)
+{
+    g_autoptr(GError) error = NULL;
+    int status;
+    if (count > 1 && g_str_equal(arguments[1], "record")) {
+        status = run_record(arguments + 2, &error);
+    } else {
+        struct options options;
+        options_init(&options);
+        status = run(&options, arguments + (count > 0), &error);
+        options_deinit(&options);
+    }
+    if (error)
+        warn_user("%s", error->message);
+    return status;
+}

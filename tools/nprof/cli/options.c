@@ -1,0 +1,207 @@
+#include "cli/options.h"
+
+#include "profile/diagnostics.h"
+#include "transform/pattern.h"
+
+static const char *const granularities[] = {
+    [GRANULARITY_FUNCTIONS] = "functions", [GRANULARITY_FILE_FUNCTIONS] = "filefunctions",
+    [GRANULARITY_FILES] = "files",         [GRANULARITY_LINES] = "lines",
+    [GRANULARITY_ADDRESSES] = "addresses", NULL,
+};
+static const char *const sort_orders[] = {[SORT_FLAT] = "flat", [SORT_CUMULATIVE] = "cum", NULL};
+
+#define FIELD(kind_, field) .kind = FLAG_##kind_, .offset = offsetof(struct options, field)
+#define FILTER(filter) FIELD(TEXT, filters.expressions[FILTER_##filter])
+#define MEANS(settings) .kind = FLAG_SHORTHAND, .meaning = (settings), .argument = NULL
+#define HEADING(title) .kind = FLAG_HEADING, .help = (title)
+#define LOADING .is_for_loading = true
+
+const struct flag option_flags[] = {
+    {HEADING("Output")},
+    {"output", FIELD(TEXT, output), "FILE", "Write the report to this file"},
+    {"unit", FIELD(TEXT, shape.unit), "UNIT", "ns, us, ms, s, B, kB, MB, GB, auto or minimum"},
+    {"sort", FIELD(CHOICE, sort), "ORDER", "flat or cum", .choices = sort_orders},
+    {"flat", MEANS("sort=flat"), "Sort by a function's own cost (the default)"},
+    {"cum", MEANS("sort=cum"), "Sort by a function's cost with its callees"},
+    {"nodecount", FIELD(INTEGER, shape.node_count), "N", "Show at most N nodes; 0 shows all"},
+    {"nodefraction", FIELD(NUMBER, shape.node_fraction), "F", "Hide nodes below F of the total"},
+    {"edgefraction", FIELD(NUMBER, shape.edge_fraction), "F", "Hide edges below F of the total"},
+    {"trim", FIELD(SWITCH, trim), NULL, "With =false, hide no node and no edge"},
+    {"call_tree", FIELD(SWITCH, shape.call_tree), NULL, "Draw a function once for each path to it"},
+    {"compact_labels", FIELD(SWITCH, shape.compact_labels), NULL, "Print a shorter header"},
+    {"no_browser", FIELD(SWITCH, no_browser), NULL, "Do not open a browser for -http"},
+
+    {HEADING("Level of detail")},
+    {"granularity", FIELD(CHOICE, shape.granularity), "LEVEL", "One of the next five",
+     .choices = granularities},
+    {"functions", MEANS("granularity=functions"), "One row for each function (the default)"},
+    {"filefunctions", MEANS("granularity=filefunctions"), "For each function in each source file"},
+    {"files", MEANS("granularity=files"), "For each source file"},
+    {"lines", MEANS("granularity=lines"), "For each source line"},
+    {"addresses", MEANS("granularity=addresses"), "For each address", "show_addresses"},
+    {"noinlines", FIELD(SWITCH, shape.no_inlines), NULL, "Credit inlined code to its caller"},
+
+    {HEADING("Filters")},
+    {"focus", FILTER(FOCUS), "REGEX", "Keep samples with a matching function, file or module"},
+    {"ignore", FILTER(IGNORE), "REGEX", "Drop such samples"},
+    {"hide", FILTER(HIDE), "REGEX", "Drop matching frames"},
+    {"show", FILTER(SHOW), "REGEX", "Keep only matching frames"},
+    {"show_from", FILTER(SHOW_FROM), "REGEX", "Drop the callers of the outermost match"},
+    {"prune_from", FILTER(PRUNE_FROM), "REGEX", "Drop the callees of the innermost match"},
+    {"thread", FILTER(THREAD), "REGEX", "Keep threads with a matching name, or with this id"},
+    {"tagfocus", FILTER(TAG_FOCUS), "QUERY", "Keep samples by label: route=^/api or bytes=1kb:4mb"},
+    {"tagignore", FILTER(TAG_IGNORE), "QUERY", "Drop samples by label"},
+    {"tagshow", FILTER(TAG_SHOW), "REGEX", "Keep only labels with a matching key"},
+    {"taghide", FILTER(TAG_HIDE), "REGEX", "Drop labels with a matching key"},
+    {"tagroot", FIELD(TEXT, tag_root), "KEY,...", "Add these labels as frames at the root"},
+    {"tagleaf", FIELD(TEXT, tag_leaf), "KEY,...", "Add these labels as frames at the leaf"},
+    {"relative_percentages", FIELD(SWITCH, relative_percentages), NULL,
+     "Take what the filters keep as 100%"},
+
+    {HEADING("Values")},
+    {"sample_index", FIELD(TEXT, sample_index), "TYPE", "The sample type, by name or number"},
+    {"inuse_space", MEANS("sample_index=inuse_space"), "Bytes in use"},
+    {"inuse_objects", MEANS("sample_index=inuse_objects"), "Objects in use"},
+    {"alloc_space", MEANS("sample_index=alloc_space"), "Bytes ever allocated"},
+    {"alloc_objects", MEANS("sample_index=alloc_objects"), "Objects ever allocated"},
+    {"peak_space", MEANS("sample_index=peak_space"), "Bytes in use at the high-water mark"},
+    {"contentions", MEANS("sample_index=contentions"), "The number of delays"},
+    {"total_delay", MEANS("sample_index=delay"), "The sum of the delays"},
+    {"mean_delay", MEANS("sample_index=delay mean=true"), "The mean delay"},
+    {"mean", FIELD(SWITCH, shape.mean), NULL, "Divide by the first sample type, usually a count"},
+    {"divide_by", FIELD(NUMBER, shape.divide_by), "N", "Divide all values by N"},
+    {"show_bytes", MEANS("unit=B"), "Print sizes in bytes"},
+
+    {HEADING("Comparisons")},
+    {"base", FIELD(LIST, sources.bases), "PROFILE", "Subtract this profile", LOADING},
+    {"diff_base", FIELD(LIST, sources.diff_bases), "PROFILE", "Subtract it, and take it as 100%",
+     LOADING},
+    {"normalize", FIELD(SWITCH, sources.normalize), NULL, "First scale to the base's total",
+     LOADING},
+    {"drop_negative", FIELD(SWITCH, shape.drop_negative), NULL, "Hide what shrank"},
+
+    {HEADING("Names and sources")},
+    {"symbolize", FIELD(TEXT, sources.symbolize), "MODE",
+     "none, force or demangle=full|templates|none, joined by colons", LOADING},
+    {"no_strip_temp", MEANS("symbolize=demangle=templates"), "Keep template arguments", LOADING},
+    {"sysroot", FIELD(TEXT, sources.sysroot), "DIR", "Where the profiled machine's files are",
+     "lib_prefix", LOADING},
+    {"buildid", FIELD(TEXT, sources.build_id), "ID", "Take this as the program's build id",
+     LOADING},
+    {"source_path", FIELD(TEXT, shape.source_path), "DIR:...", "Where to look for source files"},
+    {"trim_path", FIELD(TEXT, shape.trim_path), "DIR:...", "Take these off source files' paths"},
+
+    {HEADING("Other"), LOADING},
+    {"add_comment", FIELD(TEXT, sources.comment), "TEXT", "Add a comment to the profile", LOADING},
+    {"tools", FIELD(TEXT, ignored), "PATH", "Ignored: nprof needs no binutils", LOADING},
+    {"interactive", FIELD(SWITCH, interactive), NULL,
+     "Start the shell even if stdout is redirected", LOADING},
+    {"help", FIELD(SWITCH, wants_help), NULL, "Print this help", "h", LOADING},
+    {"version", FIELD(SWITCH, wants_version), NULL, "Print the version", LOADING},
+    {0},
+};
+
+void options_init(struct options *options)
+{
+    /* The fractions are Go pprof's. */
+    *options = (struct options){
+        .shape = {.node_count = DEFAULT_NODE_COUNT,
+                  .node_fraction = 0.005,
+                  .edge_fraction = 0.001,
+                  .divide_by = 1,
+                  .unit = "minimum"},
+        .trim = true,
+        .sources = {.files = g_ptr_array_new(),
+                    .bases = g_ptr_array_new(),
+                    .diff_bases = g_ptr_array_new()},
+    };
+    for (const struct flag *flag = option_flags; flag->help; flag++) {
+        g_autofree char *value = flag_value_text(flag, options);
+        if (flag->kind == FLAG_TEXT && !value)
+            flag_set(option_flags, flag, "", options, NULL);
+    }
+}
+
+void options_deinit(struct options *options)
+{
+    g_ptr_array_unref(options->sources.files);
+    g_ptr_array_unref(options->sources.bases);
+    g_ptr_array_unref(options->sources.diff_bases);
+}
+
+static bool parse_flag(struct options *options, char ***words, GError **error)
+{
+    g_auto(FlagUse) use = flag_use_parse(**words);
+    const struct report *report = report_find(use.name);
+    if (!report)
+        return flag_apply(option_flags, "nprof", words, options, error);
+
+    if (report->argument && !flag_use_need_value(&use, report->argument, words, error))
+        return false;
+    if (!report->argument && use.value && !g_str_equal(use.value, "true"))
+        return fail(error, "-%s takes no value; to write to a file, add -output=FILE", use.name);
+    if (options->report && options->report != report)
+        return fail(error, "-%s and -%s are both reports; give one", options->report->name,
+                    use.name);
+    options->report = report;
+    options->report_argument = report->argument ? use.value : NULL;
+    return true;
+}
+
+bool options_parse(struct options *options, char **words, GError **error)
+{
+    bool takes_flags = true;
+    for (; *words; words++) {
+        if (takes_flags && g_str_equal(*words, "--"))
+            takes_flags = false;
+        else if (!takes_flags || !is_flag(*words))
+            g_ptr_array_add(options->sources.files, *words);
+        else if (!parse_flag(options, &words, error))
+            return false;
+    }
+    return true;
+}
+
+bool options_check(const struct options *options, GError **error)
+{
+    if (options->shape.divide_by == 0)
+        return fail(error, "-divide_by cannot be 0");
+    if (options->report && g_strcmp0(options->report->argument, "REGEX") == 0) {
+        g_autoptr(GRegex) pattern =
+            compile_pattern(options->report->name, options->report_argument, error);
+        if (!pattern)
+            return false;
+    }
+    return check_filters(&options->filters, error);
+}
+
+static bool is_topic(const char *topic, const char *name, const char *alias)
+{
+    return !topic || g_strcmp0(topic, name) == 0 || g_strcmp0(topic, alias) == 0;
+}
+
+bool print_options_help(bool for_shell, const char *topic)
+{
+    const char *prefix = for_shell ? "" : "-";
+    bool found = false;
+    for (const struct report_group *group = report_groups; group->title; group++) {
+        if (!topic)
+            printf("\n%s:\n", group->title);
+        for (const struct report *report = group->reports; report->name; report++) {
+            if (!is_topic(topic, report->name, report->alias))
+                continue;
+            g_autofree char *argument =
+                report->argument ? g_strconcat(for_shell ? " " : "=", report->argument, NULL)
+                                 : NULL;
+            print_help_row(prefix, report->name, report->alias, argument, report->help);
+            found = true;
+        }
+    }
+    for (const struct flag *flag = option_flags; flag->help; flag++) {
+        if (is_topic(topic, flag->name, flag->alias) && !(for_shell && flag->is_for_loading)) {
+            print_flag_help(prefix, flag);
+            found = true;
+        }
+    }
+    return found;
+}

@@ -1,0 +1,84 @@
+#include "cli/output.h"
+
+#include "profile/diagnostics.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail_to_write(const char *path, GError **error)
+{
+    return fail(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+static bool write_and_close(FILE *file, const char *bytes, size_t size)
+{
+    bool is_written = fwrite(bytes, 1, size, file) == size;
+    return fclose(file) == 0 && is_written;
+}
+
+bool flush_stdout(GError **error)
+{
+    bool is_written = fflush(stdout) == 0 && !ferror(stdout);
+    clearerr(stdout);
+    return is_written || fail_to_write("to stdout", error);
+}
+
+static bool is_stdout(const struct stat *file)
+{
+    struct stat output;
+    return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
+           output.st_ino == file->st_ino;
+}
+
+/* The name under which a new file can take the place of `path` unnoticed, or NULL. */
+static char *replaceable_name(const char *path, const struct stat *file)
+{
+    /* Whoever passed a descriptor will read through it, and would not see a new file. */
+    bool is_descriptor = g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/") ||
+                         g_str_equal(path, "/dev/stderr");
+    if (!S_ISREG(file->st_mode) || file->st_nlink != 1 || file->st_uid != geteuid() ||
+        is_descriptor || access(path, W_OK) != 0)
+        return NULL;
+    g_autofree char *target = realpath(path, NULL);
+    g_autofree char *folder = target ? g_path_get_dirname(target) : NULL;
+    return folder && access(folder, W_OK) == 0 ? g_steal_pointer(&target) : NULL;
+}
+
+bool write_output_file(const char *path, const char *bytes, size_t size, GError **error)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (g_str_equal(path, "-") || (exists && is_stdout(&old))) {
+        fwrite(bytes, 1, size, stdout);
+        return flush_stdout(error);
+    }
+
+    g_autofree char *target = exists ? replaceable_name(path, &old) : NULL;
+    if (target) {
+        if (!g_file_set_contents_full(target, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT,
+                                      (int)(old.st_mode & ACCESSPERMS), error))
+            return false;
+        chmod(target, old.st_mode & ACCESSPERMS); /* the umask applied to the new file */
+        return true;
+    }
+    FILE *file = fopen(path, "we");
+    return (file && write_and_close(file, bytes, size)) || fail_to_write(path, error);
+}
+
+bool write_new_file(const char *suffix, const char *bytes, size_t size, GError **error)
+{
+    for (unsigned number = 1;; number++) {
+        g_autofree char *path =
+            g_strdup_printf("profile%03u.%s", number, suffix + (*suffix == '.'));
+        FILE *file = fopen(path, "wxe");
+        if (!file && errno == EEXIST)
+            continue;
+        if (!file || !write_and_close(file, bytes, size))
+            return fail_to_write(path, error);
+        warn_user("wrote %s", path);
+        return true;
+    }
+}

@@ -1,0 +1,11 @@
+/* Gets libnprof into another program. */
+#pragma once
+
+#include <glib.h>
+
+/* The value for LD_PRELOAD: the library that belongs to this nprof, then what was there before. */
+char *preload_setting(GError **error);
+
+/* Why the loader will not preload into this file, to follow its name ("is statically linked"), or
+ * NULL if nothing is known to stop it. */
+const char *preload_obstacle(const char *program);

@@ -1,0 +1,75 @@
+#include "transform/compare.h"
+
+#include "profile/merge.h"
+#include "transform/labels.h"
+#include "transform/measure.h"
+#include "transform/samples.h"
+
+#include <math.h>
+
+static const struct value_type *sample_type(const Profile *profile, size_t index)
+{
+    return &g_array_index(profile->sample_types, struct value_type, index);
+}
+
+static double sum_values(const Profile *profile, size_t type)
+{
+    int64_t sum = 0;
+    for (size_t index = 0; index < profile->samples->len; index++)
+        sum = add_values(sum, profile_sample(profile, index)->values[type]);
+    return (double)sum;
+}
+
+static void scale_values(Profile *profile, size_t type, double ratio)
+{
+    for (size_t index = 0; index < profile->samples->len; index++) {
+        int64_t *value = &profile_sample(profile, index)->values[type];
+        *value = llround((double)*value * ratio);
+    }
+    for (size_t index = 0; type == profile->default_sample_type && index < profile->losses->len;
+         index++) {
+        struct loss *loss = &g_array_index(profile->losses, struct loss, index);
+        loss->value = llround((double)loss->value * ratio);
+    }
+}
+
+static void normalize(Profile *profile, const Profile *base)
+{
+    for (size_t type = 0; type < profile->sample_types->len; type++) {
+        /* A type that the base lacks does not survive the merge. */
+        size_t base_type;
+        if (!find_sample_index(base, sample_type(profile, type)->type, &base_type, NULL))
+            continue;
+        struct measure wanted =
+            convert_measure(sum_values(base, base_type), sample_type(base, base_type)->unit,
+                            sample_type(profile, type)->unit);
+        double sum = sum_values(profile, type);
+        scale_values(profile, type, sum != 0 ? wanted.amount / sum : 0);
+    }
+}
+
+static void negate(Profile *profile)
+{
+    for (size_t index = 0; index < profile->samples->len; index++) {
+        int64_t *values = profile_sample(profile, index)->values;
+        for (size_t type = 0; type < profile->sample_types->len; type++)
+            values[type] = (int64_t)(0 - (uint64_t)values[type]);
+    }
+}
+
+Profile *subtract_profile(Profile *profile, Profile *base, const struct comparison *comparison,
+                          GError **error)
+{
+    if (comparison->normalize)
+        normalize(profile, base);
+    if (comparison->keeps_base_apart)
+        set_label(base, LABEL_DIFF_BASE, "true");
+    negate(base);
+
+    g_autoptr(Merger) merger = merger_new();
+    if (!merger_add(merger, profile, error) || !merger_add(merger, base, error)) {
+        g_prefix_error(error, "cannot subtract the base: ");
+        return NULL;
+    }
+    return merger_finish(merger);
+}
