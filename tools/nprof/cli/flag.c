@@ -119,7 +119,7 @@ bool flag_set(const struct flag *table, const struct flag *flag, const char *val
         *(const char **)field = g_intern_string(value);
         break;
     case FLAG_LIST:
-        if (*value)
+        if (value && *value)
             g_ptr_array_add(*(GPtrArray **)field, (void *)g_intern_string(value));
         break;
     case FLAG_HEADING:

@@ -25,14 +25,14 @@ enum flag_kind {
 /* A table ends with a row that has no help. */
 struct flag {
     const char *name;
-    enum flag_kind kind;
     size_t offset;        /* of its field in the options */
     const char *argument; /* "REGEX" in -focus=REGEX; NULL if it takes no separate value */
     const char *help;
     const char *alias;          /* or NULL */
     const char *const *choices; /* ended by NULL */
     const char *meaning;        /* "sample_index=delay mean=true" */
-    bool is_for_loading;        /* has done its work before the shell starts */
+    enum flag_kind kind;
+    bool is_for_loading; /* has done its work before the shell starts */
 };
 
 /* One word that begins with a dash, taken apart. */

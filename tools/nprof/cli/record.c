@@ -25,7 +25,7 @@ struct record_options {
     bool wants_help;
 };
 
-#define FIELD(kind, field) FLAG_##kind, offsetof(struct record_options, field)
+#define FIELD(kind_, field) .kind = FLAG_##kind_, .offset = offsetof(struct record_options, field)
 
 static const struct flag record_flags[] = {
     {"o", FIELD(TEXT, output), "FILE", "Where to write (nprof.out); the prefix of heap dumps",
@@ -63,7 +63,7 @@ static char **parse_words(char **words, struct record_options *options, GError *
     return words;
 }
 
-/* The library matches with POSIX's extended expressions, not with the tool's. */
+/* The library's expressions are POSIX's extended ones, not the tool's. */
 static bool check_threads(const char *expression, GError **error)
 {
     regex_t pattern;
