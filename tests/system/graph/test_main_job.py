@@ -13,7 +13,7 @@ from support.call_graph import draw
 from support.top import top
 
 SERVICE = SOURCE / "doc" / "examples" / "server.cc"
-# epoll_wait takes a few percent of these programs' time, so it needs many samples to be sure of one.
+# epoll_wait takes a few percent of these programs' time, so only many samples are sure to hit it.
 FREQUENCY = {"CPUPROFILE_FREQUENCY": "1000"}
 
 

@@ -66,7 +66,8 @@ TEST(ShortName, DropsThePathOfAGoPackage)
 TEST(ShortName, WrapsBetweenWords)
 {
     EXPECT_EQ(shorten("connection_pool_release_all_idle"), "|connection_pool_\nrelease_all_idle");
-    EXPECT_EQ(shorten("handleClientsWithPendingWrites"), "|handleClientsWith\nPendingWrites");
+    EXPECT_EQ(shorten("libstdc++.so.6.0.30+0xd4490"), "|libstdc++.so.6.0.30\n+0xd4490");
+    EXPECT_EQ(shorten("updateClientMemUsageAndBucket"), "|updateClientMem\nUsageAndBucket");
 }
 
 TEST(ShortName, CutsHugeNamesBetweenCharacters)

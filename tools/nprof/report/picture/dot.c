@@ -214,7 +214,7 @@ static void append_edge(const struct drawing *drawing, const struct graph_edge *
                            edge->is_inlined ? "<br/>&nbsp;&nbsp;(inline)" : "",
                            blend(palette_for(value)->line, warmth), 1 + (int)(100 * share),
                            edge->is_residual ? " style=dashed" : "");
-    append_number(dot, "penwidth", 0.7 + 2.3 * warmth + 3 * share);
+    append_number(dot, "penwidth", 0.7 + 3 * warmth + share);
 
     g_autofree char *caller = elide_text(edge->caller->place->title, EDGE_NAME_WIDTH);
     g_autofree char *callee = elide_text(edge->callee->place->title, EDGE_NAME_WIDTH);

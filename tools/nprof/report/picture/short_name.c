@@ -58,29 +58,35 @@ static GString *fold_brackets(const char *name)
     return folded;
 }
 
-/* "net/http.(*conn).serve" without "net/", and Java's names likewise. */
+/* "net/http.(*conn).serve" without "net/". */
 static const char *skip_package_path(const char *name)
 {
     const char *slash = g_strrstr_len(name, (gssize)strcspn(name, " <(["), "/");
     return slash && !strstr(name, "operator/") && slash[1] ? slash + 1 : name;
 }
 
-/* Breaks a long name in two, after the punctuation nearest to its middle. */
+/* The offset of "+0x" in MODULE+0xSTART, or else of the start of the word nearest the middle. */
+static long find_break(const char *name)
+{
+    const char *offset = strstr(name, "+0x");
+    if (offset)
+        return offset - name;
+    long middle = g_utf8_offset_to_pointer(name, g_utf8_strlen(name, -1) / 2) - name, best = 0;
+    for (long at = 1; name[at]; at++) {
+        bool starts_word = strchr("._ ", name[at - 1]) ||
+                           (g_ascii_islower(name[at - 1]) && g_ascii_isupper(name[at]));
+        if (starts_word && labs(at - middle) < labs(best - middle))
+            best = at;
+    }
+    return labs(best - middle) < LINE_WIDTH / 2 ? best : middle;
+}
+
 static char *wrap(const char *name)
 {
     g_autofree char *elided = elide_text(name, NAME_WIDTH);
     GString *text = g_string_new(elided);
-    long length = g_utf8_strlen(elided, -1);
-    if (length > LINE_WIDTH) {
-        long middle = g_utf8_offset_to_pointer(elided, length / 2) - elided, best = 0;
-        for (long at = 1; elided[at]; at++) {
-            bool is_break = strchr("._ ", elided[at - 1]) || elided[at] == '+' ||
-                            (g_ascii_islower(elided[at - 1]) && g_ascii_isupper(elided[at]));
-            if (is_break && labs(at - middle) < labs(best - middle))
-                best = at;
-        }
-        g_string_insert_c(text, labs(best - middle) < LINE_WIDTH / 2 ? best : middle, '\n');
-    }
+    if (g_utf8_strlen(elided, -1) > LINE_WIDTH)
+        g_string_insert_c(text, find_break(elided), '\n');
     return g_string_free(text, false);
 }
 
