@@ -4,6 +4,7 @@
 #pragma once
 
 #include "graph/places.h"
+#include "transform/samples.h"
 
 enum graph_order {
     GRAPH_BY_FLAT,
@@ -74,10 +75,7 @@ const char *graph_inline_mark(const struct graph_node *node);
 /* The value to show: the sum, or the mean. */
 static inline int64_t graph_value(struct graph_amount amount)
 {
-    /* The second test avoids the one division that traps. */
-    if (amount.divisor == 0 || (amount.sum == INT64_MIN && amount.divisor == -1))
-        return amount.sum;
-    return amount.sum / amount.divisor;
+    return mean_value(amount.sum, amount.divisor);
 }
 
 static inline uint64_t graph_magnitude(int64_t value)

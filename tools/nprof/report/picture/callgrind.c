@@ -161,6 +161,7 @@ bool write_callgrind(const struct report_request *request, FILE *output,
     options.node_fraction = options.edge_fraction = 0;
     options.by_module = true;
     options.call_tree = request->options->call_tree;
+    aggregate_profile(request->profile, GRANULARITY_ADDRESSES, false);
     g_autoptr(Graph) graph = graph_new(request->profile, &options);
 
     g_autoptr(GHashTable) modules = g_hash_table_new(g_str_hash, g_str_equal);
