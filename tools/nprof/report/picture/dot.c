@@ -134,7 +134,7 @@ static void append_legend(const struct drawing *drawing)
     append_rows(
         drawing->dot,
         drawing->is_difference
-            ? " \nLarge text: changed much itself. Red: grew, with its callees. Blue: shrank."
+            ? " \nLarge text: changed much itself. Orange to red: grew. Blue: shrank."
             : " \nLarge text: costs much itself. Red: costs much with its callees.",
         key);
     append_rows(drawing->dot, "Dashed: calls through nodes that are not shown.\n ", key);
@@ -269,7 +269,7 @@ GString *dot_describe(const struct report_request *request)
     drawing.dot = g_string_new(
         "digraph \"Call graph\" {\n"
         "graph [fontname=" FONT " pad=0.2 nodesep=0.2 ranksep=0.3]\n"
-        "node [fontname=" FONT " shape=box style=\"rounded,filled\" margin=\"0.07,0.03\""
+        "node [fontname=" FONT " shape=box style=\"rounded,filled\" margin=\"0.07,0.06\""
         " height=0.3]\n"
         "edge [fontname=" FONT " fontsize=10 fontcolor=\"" FAINT_INK "\" arrowsize=0.7]\n");
     append_legend(&drawing);
