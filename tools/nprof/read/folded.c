@@ -35,18 +35,26 @@ static bool parse_line(struct text line, struct folded_line *parsed)
     return text_length(count) == 0;
 }
 
+/* A name may start with #, so a comment needs a blank after it, or no count. */
+static bool next_stack_line(struct line_reader *lines, struct text *line)
+{
+    struct folded_line parsed;
+    while (line_reader_next(lines, line))
+        if (*line->next != '#' || (parse_line(*line, &parsed) && !g_ascii_isspace(line->next[1])))
+            return true;
+    return false;
+}
+
 bool folded_recognize(struct source *source)
 {
     /* py-spy writes a bare count for time with no Python frame. A file needs more than those. */
     struct line_reader lines = line_reader_start(source, 0);
     struct text line;
     struct folded_line parsed;
-    while (line_reader_next(&lines, &line)) {
+    while (next_stack_line(&lines, &line)) {
         for (const char *next = line.next; next < line.end; next++)
             if ((unsigned char)*next < '\t')
                 return false;
-        if (text_is_comment(line))
-            continue;
         if (!parse_line(line, &parsed))
             return false;
         if (text_length(parsed.stack) > 0)
@@ -93,10 +101,8 @@ bool folded_read(struct source *source, Profile *profile, GError **error)
     struct line_reader lines = line_reader_start(source, 0);
     struct text line;
     bool good = true, was_rounded = false;
-    while (good && line_reader_next(&lines, &line)) {
+    while (good && next_stack_line(&lines, &line)) {
         struct folded_line parsed;
-        if (text_is_comment(line))
-            continue;
         /* Where gzip shows a cut, the last count may have lost digits. */
         if (!parse_line(line, &parsed) || (lines.is_unfinished && source->is_cut)) {
             good = line_reader_reject(&lines, "a folded stack, such as \"main;work 12\"", error);

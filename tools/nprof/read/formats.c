@@ -1,12 +1,18 @@
 #include "read/formats.h"
 
+#include "read/contention.h"
 #include "read/cpu.h"
 #include "read/folded.h"
+#include "read/heap.h"
+#include "read/jemalloc.h"
 #include "read/proto.h"
 
 /* The last two have no signature, and go by their shape. */
 const struct format formats[] = {
     {"cpu", cpu_recognize, cpu_read},
+    {"heap", heap_recognize, heap_read},
+    {"jemalloc", jemalloc_recognize, jemalloc_read},
+    {"contention", contention_recognize, contention_read},
     {"folded", folded_recognize, folded_read},
     {"proto", proto_recognize, proto_read},
     {0},

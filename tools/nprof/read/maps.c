@@ -1,5 +1,7 @@
 #include "read/maps.h"
 
+#include "read/addresses.h"
+
 #include <string.h>
 
 /* Where x86-64 linkers put a program that is not position-independent. */
@@ -193,4 +195,12 @@ void maps_read(struct line_reader *lines, Profile *profile)
         }
     }
     mark_program(profile);
+}
+
+void maps_finish_text_profile(struct line_reader *lines, Profile *profile)
+{
+    /* The last sample may have lost frames or digits, and the list is gone. */
+    lines->source->is_cut |= lines->is_unfinished;
+    maps_read(lines, profile);
+    assign_mappings(profile);
 }

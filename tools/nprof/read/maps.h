@@ -10,3 +10,6 @@ bool maps_is_heading(struct text line);
  * /proc/self/maps or in the brief one, "START-LIMIT: PATH (@OFFSET) BUILD_ID". Skips other lines.
  * Marks the first that is not a library as the program. */
 void maps_read(struct line_reader *lines, Profile *profile);
+
+/* Ends a text profile whose samples have been read: reads the list, and assigns the mappings. */
+void maps_finish_text_profile(struct line_reader *lines, Profile *profile);

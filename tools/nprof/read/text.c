@@ -23,6 +23,14 @@ bool line_reader_next(struct line_reader *reader, struct text *line)
     return false;
 }
 
+bool line_reader_next_content(struct line_reader *reader, struct text *line)
+{
+    while (line_reader_next(reader, line))
+        if (*line->next != '#')
+            return true;
+    return false;
+}
+
 bool line_reader_reject(struct line_reader *reader, const char *expected, GError **error)
 {
     if (!reader->is_unfinished)
@@ -35,10 +43,7 @@ struct text text_first_line(struct source *source)
 {
     struct line_reader reader = line_reader_start(source, 0);
     struct text line;
-    while (line_reader_next(&reader, &line))
-        if (!text_is_comment(line))
-            return line;
-    return reader.rest;
+    return line_reader_next_content(&reader, &line) ? line : reader.rest;
 }
 
 static const char *skip_blanks(struct text text)
@@ -54,11 +59,6 @@ struct text text_trim(struct text text)
     while (text.end > text.next && g_ascii_isspace(text.end[-1]))
         text.end--;
     return text;
-}
-
-bool text_equals(struct text text, const char *literal)
-{
-    return text_take(&text, literal) && skip_blanks(text) == text.end;
 }
 
 bool text_take(struct text *text, const char *literal)

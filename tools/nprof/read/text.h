@@ -20,6 +20,9 @@ struct line_reader line_reader_start(struct source *source, size_t offset);
 /* Gives the next line that is not blank, without the blanks and line ending around it. */
 bool line_reader_next(struct line_reader *reader, struct text *line);
 
+/* The same, but skips # comments too. */
+bool line_reader_next_content(struct line_reader *reader, struct text *line);
+
 /* For a line that makes no sense. If the file ends inside it, marks the source as cut and returns
  * true; otherwise fails, saying that the line is not `expected`. */
 bool line_reader_reject(struct line_reader *reader, const char *expected, GError **error);
@@ -32,13 +35,7 @@ static inline size_t text_length(struct text text)
     return text.end - text.next;
 }
 
-static inline bool text_is_comment(struct text line)
-{
-    return line.next < line.end && *line.next == '#';
-}
-
 struct text text_trim(struct text text);
-bool text_equals(struct text text, const char *literal);
 
 /* In any letter case. */
 bool text_take(struct text *text, const char *literal);

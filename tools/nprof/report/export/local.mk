@@ -1,1 +1,3 @@
-libstages_a_SOURCES += %D%/reports.c
+libstages_a_SOURCES += %D%/collapsed.c %D%/exports.h %D%/named_stacks.c %D%/named_stacks.h \
+	%D%/proto.c %D%/raw.c %D%/reports.c %D%/speedscope.c
+TOOL_LIBS += $(JANSSON_LIBS)

@@ -1,5 +1,31 @@
-#include "report/report.h"
+#include "report/export/exports.h"
 
 const struct report export_reports[] = {
+    {
+        .name = "proto",
+        .help = "profile.proto with names, which needs no binary later",
+        .file_suffix = ".pb.gz",
+        .needs_lines = true,
+        .write = write_proto,
+    },
+    {
+        .name = "raw",
+        .help = "every sample, location and mapping, as text",
+        .needs_lines = true,
+        .write = write_raw,
+    },
+    {
+        .name = "collapsed",
+        .alias = "folded",
+        .help = "folded stacks, one to a line, for flame graph tools",
+        .write = write_collapsed,
+    },
+    {
+        .name = "speedscope",
+        .help = "JSON for speedscope, with one profile for each thread",
+        .file_suffix = ".speedscope.json",
+        .needs_lines = true,
+        .write = write_speedscope,
+    },
     {0},
 };

@@ -1,0 +1,38 @@
+/* -collapsed: "root;caller;leaf VALUE", sorted, so that two runs can be compared with diff. */
+#include "report/export/exports.h"
+#include "report/export/named_stacks.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static int compare_stacks(const void *left_pointer, const void *right_pointer)
+{
+    const struct named_stack *left = *(struct named_stack *const *)left_pointer;
+    const struct named_stack *right = *(struct named_stack *const *)right_pointer;
+    for (size_t index = 0; index < left->depth && index < right->depth; index++)
+        if (left->frames[index] != right->frames[index])
+            return strcmp(left->frames[index]->name, right->frames[index]->name);
+    return (left->depth > right->depth) - (left->depth < right->depth);
+}
+
+bool write_collapsed(const struct report_request *request, FILE *output,
+                     G_GNUC_UNUSED GError **error)
+{
+    g_auto(NamedStacks) named = named_stacks_of(request, false);
+    /* The format has no escapes. Rust's "[u8; 4]" is the usual name with a separator in it. */
+    for (size_t index = 0; index < named.frames->len; index++) {
+        struct named_frame *frame = named.frames->pdata[index];
+        g_autofree char *name = g_strdelimit(g_strdup(frame->name), ";", ':');
+        frame->name = profile_intern(request->profile, name);
+    }
+    g_ptr_array_sort(named.stacks, compare_stacks);
+    for (size_t index = 0; index < named.stacks->len; index++) {
+        const struct named_stack *stack = named.stacks->pdata[index];
+        for (size_t frame = 0; frame < stack->depth; frame++) {
+            fputs(stack->frames[frame]->name, output);
+            fputc(frame + 1 < stack->depth ? ';' : ' ', output);
+        }
+        fprintf(output, "%" PRId64 "\n", stack->value);
+    }
+    return true;
+}

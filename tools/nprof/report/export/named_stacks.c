@@ -1,0 +1,158 @@
+#include "report/export/named_stacks.h"
+
+#include "profile/lookup.h"
+#include "report/printable.h"
+#include "report/units.h"
+#include "transform/aggregate.h"
+
+#include <math.h>
+#include <string.h>
+
+struct collector {
+    Profile *profile;
+    NamedStacks named;
+    struct lookup frames, stacks;
+    struct named_frame ***location_frames; /* by location: one for each line, the outermost first */
+    GPtrArray *path;                       /* the current stack's frames */
+    const struct label_set *thread;        /* and its thread */
+};
+
+static struct named_frame *name_frame(struct collector *collector, const struct location *location,
+                                      const struct line *line, const struct function *original)
+{
+    g_autofree char *raw_name = frame_name(location, line);
+    g_autofree char *printable = printable_text(raw_name);
+    const char *name = profile_intern(collector->profile, printable);
+    void **place = lookup_number(&collector->frames, (uintptr_t)name);
+    if (!*place) {
+        struct named_frame *frame = profile_allocate(collector->profile, sizeof *frame);
+        *frame =
+            (struct named_frame){collector->named.frames->len, name, original ? original->file : "",
+                                 original ? original->start_line : 0};
+        g_ptr_array_add(collector->named.frames, frame);
+        *place = frame;
+    }
+    return *place;
+}
+
+/* `original` is the location as it was before its files were blanked. */
+static void push_location(struct collector *collector, const struct location *location,
+                          const struct location *original)
+{
+    size_t count = MAX(location->line_count, 1);
+    struct named_frame **frames = collector->location_frames[location->index];
+    if (!frames) {
+        frames = profile_allocate(collector->profile, count * sizeof(struct named_frame *));
+        collector->location_frames[location->index] = frames;
+        if (location->line_count == 0)
+            frames[0] = name_frame(collector, location, NULL, NULL);
+        for (size_t index = 0; index < location->line_count; index++)
+            frames[index] = name_frame(collector, location, &location->lines[count - 1 - index],
+                                       original->lines[original->line_count - 1 - index].function);
+    }
+    for (size_t index = 0; index < count; index++)
+        g_ptr_array_add(collector->path, frames[index]);
+}
+
+static const struct label_set *thread_labels(Profile *profile, const struct label_set *labels)
+{
+    const struct label *name = label_set_find(labels, LABEL_THREAD);
+    const struct label *id = label_set_find(labels, LABEL_THREAD_ID);
+    struct label found[2];
+    size_t count = 0;
+    if (name)
+        found[count++] = *name;
+    if (id)
+        found[count++] = *id;
+    return profile_intern_labels(profile, found, count);
+}
+
+static bool stack_matches(const void *item, const void *key)
+{
+    const struct named_stack *stack = item;
+    const struct collector *collector = key;
+    return stack->thread == collector->thread && stack->depth == collector->path->len &&
+           memcmp(stack->frames, collector->path->pdata, stack->depth * sizeof(void *)) == 0;
+}
+
+static struct named_stack *current_stack(struct collector *collector)
+{
+    size_t size = collector->path->len * sizeof(void *);
+    uint64_t hash = hash_bytes(hash_pointer(0, collector->thread), collector->path->pdata, size);
+    void **place = lookup_place(&collector->stacks, hash, stack_matches, collector);
+    if (!*place) {
+        struct named_stack *stack = profile_allocate(collector->profile, sizeof *stack + size);
+        stack->thread = collector->thread;
+        stack->depth = collector->path->len;
+        memcpy(stack->frames, collector->path->pdata, size);
+        g_ptr_array_add(collector->named.stacks, stack);
+        *place = stack;
+    }
+    return *place;
+}
+
+static void finish_values(GPtrArray *stacks, double ratio)
+{
+    int kept = 0;
+    for (size_t index = 0; index < stacks->len; index++) {
+        struct named_stack *stack = stacks->pdata[index];
+        stack->value = mean_value(stack->value, stack->divisor);
+        if (ratio != 1)
+            stack->value = llround((double)stack->value * ratio);
+        if (stack->value)
+            stacks->pdata[kept++] = stack;
+    }
+    g_ptr_array_set_size(stacks, kept);
+}
+
+static struct location *copy_locations(Profile *profile)
+{
+    struct location *copies = g_new(struct location, profile->locations->len);
+    for (size_t index = 0; index < profile->locations->len; index++) {
+        const struct location *location = profile->locations->pdata[index];
+        profile_set_lines(profile, &copies[index], location->lines, location->line_count);
+    }
+    return copies;
+}
+
+NamedStacks named_stacks_of(const struct report_request *request, bool by_thread)
+{
+    Profile *profile = request->profile;
+    g_autofree struct location *originals = copy_locations(profile);
+    aggregate_profile(profile, request->options->granularity, request->options->no_inlines);
+    struct collector collector = {
+        .profile = profile,
+        .named = {g_ptr_array_new(), g_ptr_array_new()},
+        .location_frames = g_new0(struct named_frame **, profile->locations->len),
+        .path = g_ptr_array_sized_new(1),
+        .thread = profile_intern_labels(profile, NULL, 0),
+    };
+    for (size_t index = 0; index < profile->samples->len; index++) {
+        const struct sample *sample = profile_sample(profile, index);
+        g_ptr_array_set_size(collector.path, 0);
+        for (size_t frame = sample->depth; frame-- > 0;)
+            push_location(&collector, sample->frames[frame],
+                          &originals[sample->frames[frame]->index]);
+        if (sample->depth == 0) /* neither format can hold a value with no frame */
+            g_ptr_array_add(collector.path,
+                            name_frame(&collector, &(struct location){0}, NULL, NULL));
+        if (by_thread)
+            collector.thread = thread_labels(profile, sample->labels);
+        struct named_stack *stack = current_stack(&collector);
+        stack->value += sample->values[request->sample_index];
+        stack->divisor += sample_divisor(request, sample);
+    }
+    finish_values(collector.named.stacks, value_format_of(request).ratio);
+
+    lookup_deinit(&collector.frames);
+    lookup_deinit(&collector.stacks);
+    g_free(collector.location_frames);
+    g_ptr_array_unref(collector.path);
+    return collector.named;
+}
+
+void named_stacks_deinit(NamedStacks *named)
+{
+    g_ptr_array_unref(named->frames);
+    g_ptr_array_unref(named->stacks);
+}
