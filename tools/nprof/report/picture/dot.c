@@ -131,12 +131,11 @@ static void append_legend(const struct drawing *drawing)
             (struct text_style){is_title ? LEGEND_TITLE : LEGEND_TEXT, INK, is_title, true});
     }
     struct text_style key = {SMALLEST_NAME, FAINT_INK, .is_left_aligned = true};
-    append_rows(
-        drawing->dot,
-        drawing->is_difference
-            ? " \nLarge text: changed much itself. Orange to red: grew. Blue: shrank."
-            : " \nLarge text: costs much itself. Red: costs much with its callees.",
-        key);
+    append_rows(drawing->dot,
+                drawing->is_difference
+                    ? " \nLarge text: changed much itself. Orange to red: grew. Blue: shrank."
+                    : " \nLarge text: costs much itself. Red: costs much with its callees.",
+                key);
     append_rows(drawing->dot, "Dashed: calls through nodes that are not shown.\n ", key);
     g_string_append(drawing->dot, LABEL_END "]\n");
 }

@@ -45,19 +45,28 @@
         show();
     }
 
-    /** Keeps the window's point (x, y) still. @param {number} factor */
+    /**
+     * Keeps the window's point (x, y) still.
+     * @param {number} factor
+     */
     function zoom(factor, x = innerWidth / 2, y = innerHeight / 2) {
         pan(-x, -y);
         view.scale = Math.min(Math.max(view.scale * factor, fittingScale() / 2), LARGEST_SCALE);
         pan(x, y);
     }
 
-    /** A node's identifier, or an edge's two. @param {Element} part */
+    /**
+     * A node's identifier, or an edge's two.
+     * @param {Element} part
+     */
     function endsOf(part) {
         return (part.getElementsByTagName("title")[0].textContent || "").split("->");
     }
 
-    /** Dims all but a node, its callers and its callees. @param {Element | null} node */
+    /**
+     * Dims all but a node, its callers and its callees.
+     * @param {Element | null} node
+     */
     function select(node) {
         const chosen = node ? endsOf(node)[0] : "";
         const edges = [...svg.querySelectorAll(".edge")].map(endsOf);
@@ -69,7 +78,10 @@
         }
     }
 
-    /** One pointer drags, and two pinch. @param {PointerEvent} event */
+    /**
+     * One pointer drags, and two pinch.
+     * @param {PointerEvent} event
+     */
     function move(event) {
         const last = pointers.get(event.pointerId);
         if (!last) return;
