@@ -180,7 +180,8 @@ def build_with_profile(folder, padding, counts):
     functions = "".join(f"int {name}(int x) {{ return x * {len(name)}; }}\n" for name in counts)
     (folder / "app.c").write_text(f'asm(".text; .skip {padding}");\n{functions}int main() {{}}\n')
     program = compile_program(folder / "app.c", folder / "app", "-no-pie")
-    symbols = dict(line.split()[::-2] for line in run(["nm", "-U", program]).stdout.splitlines())
+    listing = run(["nm", "--defined-only", program]).stdout
+    symbols = dict(line.split()[::-2] for line in listing.splitlines())
     stacks = [(count, [int(symbols[name], 16)]) for name, count in counts.items()]
     build_id = re.search(r"Build ID: (\w+)", run(["readelf", "-n", program]).stdout)[1]
     module = Module(0x400000, 0x500000, str(program), build_id=build_id)

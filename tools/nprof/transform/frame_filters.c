@@ -69,10 +69,11 @@ bool find_samples_with_frame(const Profile *profile, const GRegex *pattern, bool
 /* Returns whether anything is left of the location. */
 static bool keep_lines(struct location *location, const Matches *matches, bool keep_matching)
 {
+    /* Go pprof's -show drops nameless code even in a matching module. */
+    if (!location->line_count)
+        return !keep_matching && !module_matches(matches, location);
     if (module_matches(matches, location))
         return keep_matching;
-    if (!location->line_count)
-        return !keep_matching;
     size_t kept = 0;
     for (size_t depth = 0; depth < location->line_count; depth++)
         if (matches->functions[location->lines[depth].function->index] == keep_matching)
