@@ -141,8 +141,9 @@ def test_comparisons_give_the_same_rows(tmp_path, seed, flag):
 @pytest.mark.parametrize("flags", [[], ["-lines", "-hide=f1"], ["-tagfocus=route=api", "-mean"]])
 def test_traces_are_the_same(tmp_path, flags):
     arguments = "-traces", "-symbolize=none", *flags, random_profile(tmp_path / "random", 1)
-    ours, theirs = (tool(*arguments).stdout.split("-----\n")[1:] for tool in (nprof, go_pprof))
-    assert ours and ours == theirs
+    # Go pprof takes this folder off paths in every report but this one.
+    theirs = go_pprof(*arguments).stdout.replace("/proc/self/cwd/", "")
+    assert nprof(*arguments).stdout.split("-----\n")[1:] == theirs.split("-----\n")[1:] != []
 
 
 @pytest.mark.parametrize("flags", [[], ["-taghide=route", "-focus=f1"], ["-unit=kb"]])
