@@ -38,7 +38,8 @@ static bool choose_values(struct report_request *request, const struct options *
     if (!find_sample_index(profile, options->sample_index, &request->sample_index, error))
         return false;
     request->total = profile_total(profile, request->sample_index, options->shape.mean);
-    request->recorded_total = profile_total(profile, profile->default_sample_type, false);
+    if (profile->losses->len)
+        request->recorded_total = profile_total(profile, profile->default_sample_type, false);
     return true;
 }
 

@@ -30,7 +30,7 @@ struct report_request {
     const struct report_options *options;
     size_t sample_index;
     int64_t total;              /* what 100% stands for */
-    int64_t recorded_total;     /* of the default sample type, unfiltered: losses are part of it */
+    int64_t recorded_total;     /* what losses are a share of; 0 if there are none */
     const char *const *filters; /* the active filters as "focus=main", ended by NULL */
     const char *argument;       /* the flag's value, if the report takes one */
 };

@@ -14,22 +14,23 @@ static const struct detail {
     [GRANULARITY_ADDRESSES] = {.name = true, .file = true, .line = true, .address = true},
 };
 
-static struct function *reduce_function(Profile *profile, const struct function *function,
-                                        const struct detail *detail)
+/* In place, since interning a second set of functions took a tenth of -top on a large profile. */
+static void reduce_functions(Profile *profile, const struct detail *detail)
 {
-    struct function reduced = *function;
-    if (!detail->name)
-        reduced.name = reduced.system_name = "";
-    g_autofree char *file = detail->file ? clean_source_path(function->file) : NULL;
-    reduced.file = file;
-    return profile_intern_function(profile, &reduced);
+    const char *nothing = profile_intern(profile, "");
+    for (size_t index = 0; index < profile->functions->len; index++) {
+        struct function *function = profile->functions->pdata[index];
+        if (!detail->name)
+            function->name = function->system_name = nothing;
+        g_autofree char *file = detail->file ? clean_source_path(function->file) : NULL;
+        function->file = file ? profile_intern(profile, file) : nothing;
+    }
 }
 
 void aggregate_profile(Profile *profile, enum granularity granularity, bool no_inlines)
 {
     const struct detail *detail = &details[granularity];
-    g_autofree struct function **reduced = g_new0(struct function *, profile->functions->len);
-
+    reduce_functions(profile, detail);
     for (size_t index = 0; index < profile->locations->len; index++) {
         struct location *location = profile->locations->pdata[index];
         if (!detail->address)
@@ -38,15 +39,8 @@ void aggregate_profile(Profile *profile, enum granularity granularity, bool no_i
             location->lines += location->line_count - 1;
             location->line_count = 1;
         }
-        for (size_t depth = 0; depth < location->line_count; depth++) {
-            struct line *line = &location->lines[depth];
-            struct function **known = &reduced[line->function->index];
-            if (!*known)
-                *known = reduce_function(profile, line->function, detail);
-            line->function = *known;
-            if (!detail->line)
-                line->number = 0;
-        }
+        for (size_t depth = 0; !detail->line && depth < location->line_count; depth++)
+            location->lines[depth].number = 0;
     }
 }
 
@@ -55,6 +49,8 @@ char *frame_name(const struct location *location, const struct line *line)
     const char *function = line ? line->function->name : "";
     const char *file = line ? line->function->file : "";
     bool has_number = line && line->number;
+    if (*function && !*file && !has_number && !location->address)
+        return g_strdup(function);
 
     GString *name = g_string_new(NULL);
     if (location->address)

@@ -11,9 +11,9 @@ enum granularity {
     GRANULARITY_ADDRESSES,
 };
 
-/* Blanks the names, files, line numbers and addresses that are finer than `granularity`, and with
- * `no_inlines` keeps only each location's outermost function. Lines are pointed at new functions;
- * the old ones stay in the profile, unused. No location or sample is merged. */
+/* Blanks the names, files, line numbers and addresses that are finer than `granularity`, cleans the
+ * source paths, and with `no_inlines` keeps only each location's outermost function. Nothing is
+ * merged, so two functions may then be equal: compare their strings, not their addresses. */
 void aggregate_profile(Profile *profile, enum granularity granularity, bool no_inlines);
 
 /* The name of a frame of an aggregated profile, as Go pprof prints it: "main", "main a.c:12",
