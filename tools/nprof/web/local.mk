@@ -1,1 +1,29 @@
-libstages_a_SOURCES += %D%/reports.c
+libstages_a_SOURCES += %D%/reports.c %D%/browser.c %D%/browser.h %D%/colors.c %D%/colors.h \
+	%D%/flame_svg.c %D%/flame_svg.h %D%/flame_tree.c %D%/flame_tree.h %D%/heading.c %D%/heading.h \
+	%D%/json.h %D%/listener.c %D%/listener.h %D%/page.c %D%/page.h %D%/page_data.c \
+	%D%/page_data.h %D%/page_graph.c %D%/page_graph.h %D%/page_sources.c %D%/page_sources.h \
+	%D%/page_stacks.c %D%/page_stacks.h %D%/server.c %D%/server.h %D%/stacks.c %D%/stacks.h
+TOOL_LIBS += $(JANSSON_LIBS) $(MICROHTTPD_LIBS) $(ZLIB_LIBS)
+
+# The page's modules become one by losing their import lines. So an import stays on one line,
+# top-level names differ between modules, and each module comes after those that it imports.
+PAGE_MODULES = %D%/assets/dom.js %D%/assets/format.js %D%/assets/patterns.js \
+	%D%/assets/profile.js %D%/assets/state.js %D%/assets/slice.js %D%/assets/costs.js \
+	%D%/assets/tree.js %D%/assets/tooltip.js %D%/assets/flame_layout.js %D%/assets/flame_paint.js \
+	%D%/assets/flame.js %D%/assets/flame_view.js %D%/assets/table.js \
+	%D%/assets/functions_view.js %D%/assets/calls_view.js %D%/assets/source_view.js \
+	%D%/assets/viewport.js %D%/assets/graph_picture.js %D%/assets/graph_view.js \
+	%D%/assets/controls.js %D%/assets/summary.js %D%/assets/commands.js %D%/assets/main.js
+PAGE_STYLES = %D%/assets/page.css %D%/assets/views.css
+
+%D%/bundle.js: $(PAGE_MODULES)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed '/^import /d' $^ >$@.tmp && mv $@.tmp $@
+%D%/bundle.css: $(PAGE_STYLES)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $^ >$@.tmp && mv $@.tmp $@
+
+WEB_EMBEDDED = %D%/bundle.js.inc %D%/bundle.css.inc %D%/assets/page.html.inc \
+	%D%/assets/svg_flame.js.inc %D%/assets/svg_flame.css.inc
+BUILT_SOURCES += $(WEB_EMBEDDED)
+CLEANFILES += $(WEB_EMBEDDED) %D%/bundle.js %D%/bundle.css
+EXTRA_DIST += $(PAGE_MODULES) $(PAGE_STYLES) %D%/assets/page.html %D%/assets/svg_flame.js \
+	%D%/assets/svg_flame.css %D%/tsconfig.json

@@ -1,5 +1,37 @@
 #include "report/report.h"
+#include "web/browser.h"
+#include "web/flame_svg.h"
+#include "web/page.h"
+#include "web/server.h"
+
+/* As many as -svg draws. */
+enum {
+    CALL_GRAPH_NODES = 80
+};
 
 const struct report web_reports[] = {
+    {.name = "flame",
+     .help = "a flame graph in SVG, with zoom and search",
+     .file_suffix = ".svg",
+     .write = write_flame_svg},
+    {.name = "html",
+     .help = "the interactive viewer, as one page that works offline",
+     .file_suffix = ".html",
+     .needs_lines = true,
+     .default_node_count = CALL_GRAPH_NODES,
+     .write = write_page},
+    {.name = "web",
+     .help = "open that page in a browser",
+     .needs_lines = true,
+     .writes_nothing = true,
+     .default_node_count = CALL_GRAPH_NODES,
+     .write = open_page},
+    {.name = "http",
+     .argument = "[HOST]:PORT",
+     .help = "serve the viewer, on loopback unless a host is given",
+     .needs_lines = true,
+     .writes_nothing = true,
+     .default_node_count = CALL_GRAPH_NODES,
+     .write = serve_page},
     {0},
 };

@@ -1,0 +1,137 @@
+/* A slice's stacks as a tree, read toward the leaves or toward the roots. A node's children are
+ * found when first asked for, so the work follows what is on screen, not the size of the tree. */
+
+/** @typedef {import("./slice.js").Slice} Slice */
+
+export const TO_CALLEES = 1;
+export const TO_CALLERS = -1;
+export const ALL_FUNCTIONS = -1;
+
+export class TreeNode {
+    /**
+     * @param {number} index of the function, or ALL_FUNCTIONS
+     * @param {TreeNode | null} parent
+     */
+    constructor(index, parent) {
+        this.function = index;
+        this.parent = parent;
+        /** @type {number} */
+        this.depth = parent ? parent.depth + 1 : 0;
+        this.value = 0;
+        /* The sum of absolute weights: in a difference, before plus after. */
+        this.size = 0;
+        /* The node's samples, as a range of the tree's `order`. */
+        this.from = 0;
+        this.count = 0;
+        /** @type {TreeNode[] | null} */
+        this.children = null;
+    }
+}
+
+export class Tree {
+    /**
+     * @param {Slice} slice
+     * @param {number} direction TO_CALLEES or TO_CALLERS
+     * @param {number} origin the function at the root, by its outermost call in each stack
+     */
+    constructor(slice, direction, origin) {
+        const { starts, frameFunctions, functions } = slice.profile;
+        this.slice = slice;
+        this.direction = direction;
+        this.root = new TreeNode(origin, null);
+        this.order = new Int32Array(slice.samples.length);
+        this.spare = new Int32Array(slice.samples.length);
+        /* For each sample, the frame that the root stands for. */
+        this.rootFrames = new Int32Array(starts.length);
+        /** @type {(TreeNode | null)[]} empty between calls of childrenOf */
+        this.childByFunction = new Array(functions.length).fill(null);
+
+        for (let i = 0; i < slice.samples.length; i++) {
+            const sample = slice.samples[i];
+            const end = starts[sample + 1];
+            let frame = starts[sample];
+            if (origin === ALL_FUNCTIONS) {
+                frame = direction === TO_CALLEES ? frame - 1 : end;
+            } else {
+                while (frame < end && frameFunctions[frame] !== origin) frame++;
+                if (frame === end) continue;
+            }
+            this.rootFrames[sample] = frame;
+            this.order[this.root.count++] = sample;
+            this.root.value += slice.weights[sample];
+            this.root.size += Math.abs(slice.weights[sample]);
+        }
+    }
+
+    /**
+     * The largest first.
+     * @param {TreeNode} node
+     */
+    childrenOf(node) {
+        if (node.children) return node.children;
+        const { order, spare, rootFrames, childByFunction } = this;
+        const { profile, weights } = this.slice;
+        const { starts, frameFunctions } = profile;
+        const step = this.direction * (node.depth + 1);
+        /** @type {TreeNode[]} */
+        const children = [];
+
+        // A counting sort of the node's samples by their next function.
+        let continuing = 0;
+        for (let i = node.from; i < node.from + node.count; i++) {
+            const sample = order[i];
+            const frame = rootFrames[sample] + step;
+            if (frame < starts[sample] || frame >= starts[sample + 1]) continue;
+            const index = frameFunctions[frame];
+            let child = childByFunction[index];
+            if (!child) children.push((child = childByFunction[index] = new TreeNode(index, node)));
+            child.count++;
+            child.value += weights[sample];
+            child.size += Math.abs(weights[sample]);
+            spare[continuing++] = sample;
+        }
+        let end = node.from;
+        for (const child of children) child.from = end += child.count;
+        while (continuing > 0) {
+            const sample = spare[--continuing];
+            const child = childByFunction[frameFunctions[rootFrames[sample] + step]];
+            order[--/** @type {TreeNode} */ (child).from] = sample;
+        }
+        for (const child of children) childByFunction[child.function] = null;
+
+        node.children = children.sort((a, b) => b.size - a.size || a.function - b.function);
+        return children;
+    }
+
+    /**
+     * The part of the node's value that is in none of its children.
+     * @param {TreeNode} node
+     */
+    ownValue(node) {
+        return this.childrenOf(node).reduce((rest, child) => rest - child.value, node.value);
+    }
+
+    /**
+     * The node at `path`, or the nearest one on the way to it that the filter left.
+     * @param {string} path as pathOf gives it
+     */
+    nodeAt(path) {
+        let node = this.root;
+        for (const index of path.split(".").map((word) => parseInt(word, 36))) {
+            const child = this.childrenOf(node).find((candidate) => candidate.function === index);
+            if (!child) break;
+            node = child;
+        }
+        return node;
+    }
+}
+
+/**
+ * A short name for a node, for the URL.
+ * @param {TreeNode} node
+ */
+export function pathOf(node) {
+    const words = [];
+    for (let step = node; step.parent; step = step.parent) words.push(step.function.toString(36));
+    return words.reverse().join(".");
+}

@@ -1,0 +1,178 @@
+#include "web/flame_svg.h"
+
+#include "report/printable.h"
+#include "report/units.h"
+#include "web/colors.h"
+#include "web/flame_tree.h"
+#include "web/heading.h"
+
+static const char style[] = {
+#include "web/assets/svg_flame.css.inc"
+};
+static const char script[] = {
+#include "web/assets/svg_flame.js.inc"
+};
+
+/* In pixels. The script widens the picture to the window. */
+enum {
+    PICTURE_WIDTH = 1200,
+    MARGIN = 12,
+    LINE_HEIGHT = 20,
+    ROW_HEIGHT = 18,
+    TEXT_BASELINE = 13,
+};
+
+/* About an eighth of a pixel: enough to zoom in on, and it bounds the file's size. */
+static const double LEAST_DRAWN_SHARE = 0.0001;
+/* Room for two letters. The script labels other frames once they are wide enough. */
+static const double LEAST_LABELLED_SHARE = 0.02;
+
+struct picture {
+    FILE *output;
+    const struct report_request *request;
+    struct value_format format;
+    struct stacks *stacks;
+    double size; /* of the root */
+    int y;       /* the baseline of the last line of text */
+};
+
+/* The printf of GLib that escapes every argument. */
+#define print_markup(picture, ...)                                                                 \
+    do {                                                                                           \
+        g_autofree char *markup = g_markup_printf_escaped(__VA_ARGS__);                            \
+        fputs(markup, (picture)->output);                                                          \
+    } while (0)
+
+static struct formatted amount(const struct picture *picture, double value)
+{
+    /* Sums of hostile values can leave the range in which the conversion is defined. */
+    return format_value(&picture->format, (int64_t)CLAMP(value, -0x1p62, 0x1p62));
+}
+
+static void write_line(struct picture *picture, const char *class, const char *text)
+{
+    picture->y += LINE_HEIGHT;
+    print_markup(picture, "<text class=\"%s\" x=\"%d\" y=\"%d\">%s</text>\n", class, MARGIN,
+                 picture->y, text);
+}
+
+static void write_swatch(struct picture *picture, uint32_t color, const char *name)
+{
+    print_markup(picture, "<tspan fill=\"" COLOR_FORMAT "\">■</tspan> %s\u2003", color, name);
+}
+
+static void write_key(struct picture *picture)
+{
+    const struct stacks *stacks = picture->stacks;
+    picture->y += LINE_HEIGHT;
+    print_markup(picture, "<text class=\"note\" x=\"%d\" y=\"%d\">", MARGIN, picture->y);
+    if (stacks->is_difference) {
+        write_swatch(picture, change_color(-1), "shrank");
+        write_swatch(picture, change_color(0), "unchanged");
+        write_swatch(picture, change_color(1), "grew");
+        fputs("width: before + after", picture->output);
+    }
+    for (size_t index = 0; !stacks->is_difference && index < stacks->modules->len; index++) {
+        const struct shown_module *module = stacks->modules->pdata[index];
+        if (*module->name)
+            write_swatch(picture, module->color, module->name);
+    }
+    fputs("</text>\n", picture->output);
+}
+
+static void write_heading(struct picture *picture, const struct heading *heading)
+{
+    const struct report_request *request = picture->request;
+    const struct value_type *type =
+        &g_array_index(request->profile->sample_types, struct value_type, request->sample_index);
+    g_autofree char *type_name = printable_text(type->type);
+    g_autoptr(GString) facts = g_string_new(NULL);
+    g_string_printf(facts, "Total: %s %s", amount(picture, (double)request->total).text, type_name);
+    for (size_t index = 0; index < heading->facts->len; index++)
+        g_string_append_printf(facts, "\u2003%s", (const char *)heading->facts->pdata[index]);
+
+    write_line(picture, "heading", heading->title);
+    write_line(picture, "note", facts->str);
+    for (size_t index = 0; index < heading->warnings->len; index++)
+        write_line(picture, "warning", heading->warnings->pdata[index]);
+    write_key(picture);
+}
+
+static uint32_t frame_color(const struct picture *picture, const struct flame_frame *frame)
+{
+    if (!frame->function)
+        return NEUTRAL_COLOR;
+    if (picture->stacks->is_difference)
+        return change_color(frame->value / frame->size);
+    return frame->function->color;
+}
+
+static void write_frame(struct picture *picture, const struct flame_frame *frame)
+{
+    const struct shown_function *function = frame->function;
+    const char *name = function ? function->name : "all";
+    bool is_difference = picture->stacks->is_difference;
+    double total = (double)picture->request->total;
+    double percent = total ? 100 * frame->value / total : 0;
+    double share = frame->size / picture->size;
+
+    /* An inner <svg> clips its label, at any zoom and in any font. */
+    char x[G_ASCII_DTOSTR_BUF_SIZE], width[sizeof x], part[sizeof x], rounded[sizeof x];
+    print_markup(picture,
+                 "<svg x=\"%s%%\" y=\"%u\" width=\"%s%%\" height=\"%d\" data-percent=\"%s\">",
+                 g_ascii_formatd(x, sizeof x, "%.6f", 100 * frame->start / picture->size),
+                 frame->depth * ROW_HEIGHT, g_ascii_formatd(width, sizeof x, "%.6f", 100 * share),
+                 ROW_HEIGHT, g_ascii_formatd(part, sizeof x, "%.6f", percent));
+    print_markup(picture, "<title>%s\n%s%s (%s%%)", name,
+                 is_difference && frame->value > 0 ? "+" : "", amount(picture, frame->value).text,
+                 g_ascii_formatd(rounded, sizeof x, "%.2f", percent));
+    if (is_difference)
+        print_markup(picture, ", from %s to %s",
+                     amount(picture, (frame->size - frame->value) / 2).text,
+                     amount(picture, (frame->size + frame->value) / 2).text);
+    if (function && *function->module->name)
+        print_markup(picture, "\n%s", function->module->name);
+    print_markup(picture,
+                 "</title><rect width=\"100%%\" height=\"100%%\" fill=\"" COLOR_FORMAT "\"/>"
+                 "<text x=\"4\" y=\"%d\"",
+                 frame_color(picture, frame), TEXT_BASELINE);
+    if (function && function->module->kind == FUNCTION_PYTHON)
+        fputs(" font-style=\"italic\"", picture->output);
+    print_markup(picture, ">%s</text></svg>\n", share < LEAST_LABELLED_SHARE ? "" : name);
+}
+
+bool write_flame_svg(const struct report_request *request, FILE *output, GError **error)
+{
+    g_auto(Stacks) stacks = {0};
+    if (!stacks_init(&stacks, request, NAME_BY_GRANULARITY, error))
+        return false;
+    g_auto(Heading) heading;
+    heading_init(&heading, request);
+    bool is_trimmed;
+    g_autoptr(GArray) array = flame_frames(&stacks, request, LEAST_DRAWN_SHARE, &is_trimmed);
+    const struct flame_frame *frames = &g_array_index(array, struct flame_frame, 0);
+    struct picture picture = {.output = output,
+                              .request = request,
+                              .format = value_format_of(request),
+                              .stacks = &stacks,
+                              .size = frames[0].size};
+
+    uint32_t rows = 0;
+    for (size_t index = 0; index < array->len; index++)
+        rows = MAX(rows, frames[index].depth + 1);
+    /* The title, the facts and the key have a line each. */
+    uint32_t top = (3 + heading.warnings->len) * LINE_HEIGHT + MARGIN;
+    print_markup(&picture,
+                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\">\n"
+                 "<title>%s</title>\n<style>%s</style>\n"
+                 "<rect id=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
+                 PICTURE_WIDTH, top + rows * ROW_HEIGHT + MARGIN, heading.title, style);
+    write_heading(&picture, &heading);
+    print_markup(&picture, "<svg id=\"frames\" x=\"1%%\" y=\"%u\" width=\"98%%\" class=\"%s\">\n",
+                 top, is_trimmed ? "trimmed" : "whole");
+    for (size_t index = 0; picture.size && index < array->len; index++)
+        write_frame(&picture, &frames[index]);
+    fprintf(output, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
+    return true;
+}

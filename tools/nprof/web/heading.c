@@ -1,0 +1,54 @@
+#include "web/heading.h"
+
+#include "report/legend.h"
+#include "report/printable.h"
+
+static char *title_of(const Profile *profile)
+{
+    if (*profile->command)
+        return printable_text(profile->command);
+    const struct mapping *program = profile->mappings->len ? profile->mappings->pdata[0] : NULL;
+    g_autofree char *name = program && *program->path ? g_path_get_basename(program->path) : NULL;
+    return printable_text(name ? name : "Profile");
+}
+
+void heading_init(struct heading *heading, const struct report_request *request)
+{
+    const Profile *profile = request->profile;
+    heading->title = title_of(profile);
+    heading->warnings = g_ptr_array_new_with_free_func(g_free);
+    legend_add_losses(heading->warnings, request, 0);
+
+    GPtrArray *facts = heading->facts = g_ptr_array_new_with_free_func(g_free);
+    if (profile->duration)
+        legend_add(facts, "Duration: %s",
+                   format_measure((double)profile->duration, "ns", "auto").text);
+    if (*profile->clock)
+        legend_add(facts, "Clock: %s", profile->clock);
+    else if (profile->period > 1 && is_known_unit(profile->period_type.unit))
+        legend_add(facts, "Sampled: every %s of %s",
+                   format_measure((double)profile->period, profile->period_type.unit, "auto").text,
+                   profile->period_type.type);
+    if (profile->start_time) {
+        g_autoptr(GDateTime) start =
+            g_date_time_new_from_unix_local(profile->start_time / 1000000000);
+        g_autofree char *text = g_date_time_format(start, "%F %T %Z");
+        legend_add(facts, "Started: %s", text);
+    }
+    if (profile->process_id)
+        legend_add(facts, "Process: %" G_GINT64_FORMAT, profile->process_id);
+    for (const char *const *filter = request->filters; filter && *filter; filter++)
+        legend_add(facts, "Filter: %s", *filter);
+    for (size_t index = 0; index < profile->comments->len; index++) {
+        const char *comment = profile->comments->pdata[index];
+        if (comment[0] != '#') /* profile.proto's mark of a comment that is not for headers */
+            legend_add(facts, "Note: %s", comment);
+    }
+}
+
+void heading_deinit(struct heading *heading)
+{
+    g_free(heading->title);
+    g_ptr_array_unref(heading->facts);
+    g_ptr_array_unref(heading->warnings);
+}

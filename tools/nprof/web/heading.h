@@ -1,0 +1,17 @@
+/* What the flame graph and the page say about a profile above the picture. */
+#pragma once
+
+#include "report/report.h"
+
+/* All of it is printable text. */
+struct heading {
+    char *title;         /* the command, or else the program */
+    GPtrArray *facts;    /* "Duration: 3s", "Clock: ..." */
+    GPtrArray *warnings; /* every loss, however small */
+};
+
+void heading_init(struct heading *heading, const struct report_request *request);
+void heading_deinit(struct heading *heading);
+
+typedef struct heading Heading;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Heading, heading_deinit)
