@@ -38,7 +38,10 @@ export class GraphPicture {
         for (const link of this.svg.querySelectorAll("a")) link.removeAttribute("xlink:title");
     }
 
-    /** The function of the node that holds `target`. @param {Element} target */
+    /**
+     * The function of the node that holds `target`.
+     * @param {Element} target
+     */
     functionAt(target) {
         return this.nodes.get(target.closest(".node") || target);
     }

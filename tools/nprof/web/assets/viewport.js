@@ -73,7 +73,10 @@ export class Viewport {
         return [x - left - width / 2, y - top - height / 2];
     }
 
-    /** Pixels for each of the picture's units. @param {SVGSVGElement} svg */
+    /**
+     * Pixels for each of the picture's units.
+     * @param {SVGSVGElement} svg
+     */
     scaleOf({ viewBox: { baseVal } }) {
         const { clientWidth, clientHeight } = this.frame;
         return Math.min(clientWidth / baseVal.width, clientHeight / baseVal.height);
@@ -95,7 +98,10 @@ export class Viewport {
         svg.setAttribute("viewBox", [...corner, width / factor, height / factor].join(" "));
     }
 
-    /** Brings a part of the picture to the centre, large enough to read. @param {Element} piece */
+    /**
+     * Brings a part of the picture to the centre, large enough to read.
+     * @param {Element} piece
+     */
     center(piece) {
         const svg = piece.closest("svg");
         if (!svg) return;
