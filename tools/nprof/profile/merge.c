@@ -195,7 +195,7 @@ bool merger_add(Merger *merger, const Profile *profile, GError **error)
 {
     Profile *sum = merger->sum;
     size_t most_columns = MAX(sum->sample_types->len, profile->sample_types->len);
-    g_autofree size_t *columns = g_new(size_t, most_columns);
+    g_autofree struct column *columns = g_new(struct column, most_columns);
     if (!merge_header(sum, profile, columns, error))
         return false;
     merge_comments(merger, profile);
@@ -214,7 +214,8 @@ bool merger_add(Merger *merger, const Profile *profile, GError **error)
     for (size_t index = 0; index < profile->samples->len; index++) {
         const struct sample *sample = profile_sample(profile, index);
         for (size_t column = 0; column < column_count; column++)
-            values[column] = sample->values[columns[column]];
+            values[column] =
+                multiply_saturating(sample->values[columns[column].index], columns[column].factor);
         if (!all_zero(values, column_count))
             merge_sample(merger, &translation, sample, values);
     }

@@ -32,7 +32,7 @@ const struct cause *cause_of_loss(uint64_t code)
 
 struct location *add_marker_location(Profile *profile, const char *name)
 {
-    struct function function = {.name = name, .system_name = name, .kind = FUNCTION_MARKER};
+    struct function function = {.name = name, .kind = FUNCTION_MARKER};
     return profile_add_named_location(profile, &function, 0);
 }
 

@@ -33,7 +33,11 @@ static bool find_layout(const struct source *source, struct words *words)
 bool cpu_recognize(struct source *source)
 {
     struct words words;
-    return find_layout(source, &words);
+    /* A full disk can cut a file before the word that tells its layout. */
+    static const uint8_t first_word[sizeof(uint64_t)];
+    return find_layout(source, &words) ||
+           (source->size < 2 * sizeof first_word &&
+            memcmp(source->data, first_word, MIN(source->size, sizeof(uint32_t))) == 0);
 }
 
 static void remove_second_frame(struct sample *sample)
@@ -102,8 +106,10 @@ bool cpu_read(struct source *source, Profile *profile, GError **error)
     struct words words;
     find_layout(source, &words);
     struct words header = words_take(&words, HEADER_WORDS);
-    if (header.count < HEADER_WORDS)
-        return fail(error, "it is cut short inside its header, and holds no samples");
+    if (header.count < HEADER_WORDS) {
+        source->is_cut = true;
+        return true;
+    }
     uint64_t microseconds = words_at(&header, HEADER_PERIOD);
     if (microseconds == 0 || __builtin_mul_overflow(microseconds, 1000, &profile->period))
         return fail(error, "it is damaged: its sampling period is impossible");

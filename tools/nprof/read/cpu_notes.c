@@ -130,10 +130,9 @@ static void read_labels(CpuNotes *notes, const struct words *words)
 
 static void read_script_frame(CpuNotes *notes, const struct words *words)
 {
-    const char *name = string_of(notes, FIELD(words, format_script_frame, name));
+    /* With no system name, which Go pprof would take for C++ and strip "<module>" to nothing. */
     struct function function = {
-        .name = name,
-        .system_name = name,
+        .name = string_of(notes, FIELD(words, format_script_frame, name)),
         .file = string_of(notes, FIELD(words, format_script_frame, file)),
         .start_line = (int64_t)FIELD(words, format_script_frame, first_line),
         .kind = FUNCTION_PYTHON,

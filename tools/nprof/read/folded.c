@@ -68,7 +68,9 @@ static struct location *locate_name(struct folded_reader *reader, struct text te
     const char *name = profile_intern_bytes(reader->profile, text.next, text_length(text));
     void **place = lookup_number(&reader->locations, (uintptr_t)name);
     if (!*place) {
-        struct function function = {.name = name, .system_name = name};
+        /* Only a name that is still mangled is the symbolizer's to rewrite. */
+        bool is_mangled = g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+        struct function function = {.name = name, .system_name = is_mangled ? name : NULL};
         *place = profile_add_named_location(reader->profile, &function, 0);
     }
     return *place;

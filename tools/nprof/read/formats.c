@@ -17,3 +17,11 @@ const struct format formats[] = {
     {"proto", proto_recognize, proto_read},
     {0},
 };
+
+const struct format *find_format(struct source *source)
+{
+    for (const struct format *format = formats; format->name; format++)
+        if (format->recognize(source))
+            return format;
+    return NULL;
+}

@@ -15,53 +15,16 @@ enum {
     /* Profiles shrink 3 to 50 times and bombs 1,000 times. A small file may shrink at any rate. */
     MAX_INFLATION = 250,
     ANY_INFLATION_BYTES = 64 << 20,
+    CHECKED_START_BYTES = 64 << 20,    /* more than any first line or record */
     GZIP_WINDOW_BITS = 16 + MAX_WBITS, /* zlib's way to ask for the gzip wrapper */
 };
+
+static const char utf8_mark[] = "\xef\xbb\xbf";
 
 static bool check_size(uint64_t size, GError **error)
 {
     return size <= READ_MAX_BYTES ||
            fail(error, "it is larger than the limit of %d GiB for a profile", READ_MAX_BYTES >> 30);
-}
-
-static GBytes *read_descriptor(int descriptor, GError **error)
-{
-    struct stat status;
-    size_t expected = fstat(descriptor, &status) == 0 ? status.st_size : 0;
-    if (!check_size(expected, error))
-        return NULL;
-
-    size_t size = 0, capacity = expected + STEP_BYTES;
-    g_autofree char *data = g_malloc(capacity);
-    while (check_size(size, error)) {
-        if (size == capacity) {
-            capacity = MIN(capacity * 2, (size_t)READ_MAX_BYTES + 1);
-            data = g_realloc(data, capacity);
-        }
-        ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, data + size, capacity - size));
-        if (count == 0)
-            return g_bytes_new_take(g_steal_pointer(&data), size);
-        if (count < 0) {
-            fail(error, "%s", g_strerror(errno));
-            break;
-        }
-        size += count;
-    }
-    return NULL;
-}
-
-GBytes *input_load(const char *path, GError **error)
-{
-    if (strcmp(path, "-") == 0)
-        return read_descriptor(STDIN_FILENO, error);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        fail(error, "%s", g_strerror(errno));
-        return NULL;
-    }
-    GBytes *bytes = read_descriptor(descriptor, error);
-    close(descriptor);
-    return bytes;
 }
 
 static bool starts_with(const uint8_t *data, size_t size, const char *magic)
@@ -72,6 +35,60 @@ static bool starts_with(const uint8_t *data, size_t size, const char *magic)
 static bool is_gzip(const uint8_t *data, size_t size)
 {
     return starts_with(data, size, "\x1f\x8b");
+}
+
+static bool is_utf16(const uint8_t *data, size_t size)
+{
+    return starts_with(data, size, "\xff\xfe") || starts_with(data, size, "\xfe\xff");
+}
+
+static bool needs_decoding(const uint8_t *data, size_t size)
+{
+    return is_gzip(data, size) || is_utf16(data, size) || starts_with(data, size, utf8_mark);
+}
+
+static GBytes *read_descriptor(int descriptor, start_check *may_be_profile, GError **error)
+{
+    struct stat status;
+    size_t expected = fstat(descriptor, &status) == 0 ? status.st_size : 0;
+    if (!check_size(expected, error))
+        return NULL;
+
+    size_t size = 0, capacity = expected + STEP_BYTES;
+    g_autofree uint8_t *data = g_malloc(capacity);
+    while (check_size(size, error)) {
+        if (size == capacity) {
+            capacity = MIN(capacity * 2, (size_t)READ_MAX_BYTES + 1);
+            data = g_realloc(data, capacity);
+        }
+        size_t end = size < CHECKED_START_BYTES ? MIN(capacity, CHECKED_START_BYTES) : capacity;
+        ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, data + size, end - size));
+        if (count == 0)
+            return g_bytes_new_take(g_steal_pointer(&data), size);
+        if (count < 0) {
+            fail(error, "%s", g_strerror(errno));
+            break;
+        }
+        size += count;
+        if (size == CHECKED_START_BYTES && !needs_decoding(data, size) &&
+            !may_be_profile(data, size))
+            return g_bytes_new_take(g_steal_pointer(&data), size);
+    }
+    return NULL;
+}
+
+GBytes *input_load(const char *path, start_check *may_be_profile, GError **error)
+{
+    if (strcmp(path, "-") == 0)
+        return read_descriptor(STDIN_FILENO, may_be_profile, error);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        fail(error, "%s", g_strerror(errno));
+        return NULL;
+    }
+    GBytes *bytes = read_descriptor(descriptor, may_be_profile, error);
+    close(descriptor);
+    return bytes;
 }
 
 static bool inflate_members(z_stream *stream, GByteArray *output, bool *is_cut, GError **error)
@@ -125,12 +142,11 @@ static GBytes *gunzip(GBytes *bytes, bool *is_cut, GError **error)
 /* Editors and shells on Windows put a mark before text, and PowerShell's `>` writes UTF-16. */
 static GBytes *without_byte_order_mark(GBytes *bytes, GError **error)
 {
-    static const char utf8_mark[] = "\xef\xbb\xbf";
     size_t size;
     const uint8_t *data = g_bytes_get_data(bytes, &size);
     if (starts_with(data, size, utf8_mark))
         return g_bytes_new_from_bytes(bytes, strlen(utf8_mark), size - strlen(utf8_mark));
-    if (!starts_with(data, size, "\xff\xfe") && !starts_with(data, size, "\xfe\xff"))
+    if (!is_utf16(data, size))
         return g_bytes_ref(bytes);
     char *text = g_convert((const char *)data, (gssize)size, "UTF-8", "UTF-16", NULL, &size, error);
     return text ? g_bytes_new_take(text, size) : NULL;

@@ -3,8 +3,10 @@
 #include "read/heap_samples.h"
 #include "read/maps.h"
 
+/* The last is what its inner functions are called once the library is stripped. */
 static const char jemalloc_functions[] =
-    "(je_|_rjem_).*|prof_backtrace.*|[mrx]allocx|aligned_alloc|newImpl|fallback_?[a-zA-Z]*Impl";
+    "(je_|_rjem_).*|prof_backtrace.*|[mrx]allocx|aligned_alloc|newImpl|fallback_?[a-zA-Z]*Impl"
+    "|libjemalloc\\.so.*";
 
 static bool take_period(struct text line, int64_t *period)
 {

@@ -40,6 +40,11 @@ static bool refuse_foreign(const struct source *source, GError **error)
                        "jemalloc, profile.proto, folded stacks)");
 }
 
+static bool is_empty_file(const Profile *profile)
+{
+    return profile->sample_types->len == 0;
+}
+
 /* Leaves a profile with no sample types if the source is empty. */
 static bool read_source(struct source *source, Profile *profile, GError **error)
 {
@@ -48,14 +53,12 @@ static bool read_source(struct source *source, Profile *profile, GError **error)
     struct line_reader lines = line_reader_start(source, 0);
     if (text_length(text_trim(lines.rest)) == 0)
         return true;
-    const struct format *format = formats;
-    while (format->name && !format->recognize(source))
-        format++;
-    if (!format->name)
+    const struct format *format = find_format(source);
+    if (!format)
         return refuse_foreign(source, error);
     if (!format->read(source, profile, error) || !check_totals(profile, error))
         return false;
-    if (source->is_cut)
+    if (source->is_cut && !is_empty_file(profile))
         warn_user("%s is cut short; showing what it holds", source->name);
     return true;
 }
@@ -71,17 +74,12 @@ static Profile *decode_and_read(GBytes *bytes, const char *name, GError **error)
     return read_source(&source, profile, error) ? g_steal_pointer(&profile) : NULL;
 }
 
-static bool is_empty_file(const Profile *profile)
-{
-    return profile->sample_types->len == 0;
-}
-
 static Profile *refuse_empty(Profile *profile, const char *name, GError **error)
 {
     if (!profile || !is_empty_file(profile))
         return profile;
     profile_free(profile);
-    fail(error, "%s: the file is empty; its writer may have ended before it wrote anything", name);
+    fail(error, "%s: it is empty, or cut short before its first sample", name);
     return NULL;
 }
 
@@ -93,6 +91,12 @@ Profile *read_profile_bytes(GBytes *bytes, const char *name, GError **error)
     return refuse_empty(profile, name, error);
 }
 
+static bool may_start_profile(const uint8_t *data, size_t size)
+{
+    struct source source = {.data = data, .size = size};
+    return find_format(&source) != NULL;
+}
+
 static const char *name_of(const char *path)
 {
     return strcmp(path, "-") == 0 ? "standard input" : path;
@@ -100,7 +104,7 @@ static const char *name_of(const char *path)
 
 static Profile *read_path(const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = input_load(path, error);
+    g_autoptr(GBytes) bytes = input_load(path, may_start_profile, error);
     Profile *profile = bytes ? decode_and_read(bytes, name_of(path), error) : NULL;
     if (!profile)
         g_prefix_error(error, "%s: ", name_of(path));
@@ -118,7 +122,8 @@ static Profile *merge_paths(const char *const *paths, size_t count, GError **err
         if (!profile)
             return NULL;
         if (is_empty_file(profile)) {
-            warn_user("%s is empty, and is left out", name_of(paths[index]));
+            warn_user("%s is empty or cut short before its first sample, and is left out",
+                      name_of(paths[index]));
         } else if (profile->samples->len == 0) {
             if (!without_samples)
                 without_samples = g_steal_pointer(&profile);

@@ -1,0 +1,74 @@
+"""Helpers that the tests of readers and exports share."""
+
+from collections import Counter
+
+from support.build import nprof
+from support.profiles import Module
+
+APP = Module(0x10000, 0x20000, "/missing/app", build_id="aa11")
+
+HEAP = """heap profile: 3: 3072 [ 7: 9216] @ heap_v2/1024
+ 2: 2048 [ 4: 4096] @ 0x10011 0x10101
+ 1: 1024 [ 3: 5120] @ 0x10021 0x10101
+
+MAPPED_LIBRARIES:
+00010000-00020000 r-xp 00000000 08:01 42   /missing/my café/app
+"""
+JEMALLOC = """heap_v2/1024
+  t*: 3: 3072 [0: 0]
+  t0: 3: 3072 [0: 0] main
+@ 0x10011 0x10101
+  t*: 2: 2048 [0: 0]
+  t0: 2: 2048 [0: 0]
+@ 0x10021 0x10101
+  t*: 1: 1024 [0: 0]
+
+MAPPED_LIBRARIES:
+00010000-00020000 r-xp 00000000 08:01 42   /missing/my café/app
+"""
+CONTENTION = """--- contentionz 1 ---
+cycles/second = 2000000000
+sampling period = 10
+ 400 3 @ 0x10011 0x10101
+ 100 1 @ 0x10021 0x10101
+--- Memory map: ---
+  00010000-00020000: /missing/app
+"""
+FOLDED = "main;parse (café.py:12) 3\nmain;std::map<int, int>::at 2\n"
+TEXTS = {"heap": HEAP, "jemalloc": JEMALLOC, "contention": CONTENTION, "folded": FOLDED}
+
+
+def save(folder, data, name="profile"):
+    path = folder / name
+    path.write_bytes(data if isinstance(data, bytes) else data.encode())
+    return path
+
+
+def stacks(*arguments, **options):
+    """The value of each stack, root first."""
+    result = Counter()
+    for line in nprof("-collapsed", "-symbolize=none", *arguments, **options).stdout.split("\n"):
+        if line:
+            stack, value = line.rsplit(" ", 1)
+            result[tuple(stack.split(";"))] += int(value)
+    return dict(result)
+
+
+def address_stacks(*arguments):
+    """The same, with each frame as its address, or its name if it has none."""
+
+    def address(frame):
+        return int(frame[:16], 16) if frame.startswith("0000") else frame
+
+    found = stacks("-addresses", *arguments)
+    return {tuple(map(address, stack)): value for stack, value in found.items()}
+
+
+def raw(*arguments, **options):
+    return nprof("-raw", "-symbolize=none", *arguments, **options).stdout
+
+
+def refusal(*arguments, **options):
+    result = nprof("-top", *arguments, check=False, **options)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1), result
+    return result.stderr
