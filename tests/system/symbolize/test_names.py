@@ -1,0 +1,253 @@
+"""Names, inlined frames and lines, against llvm-symbolizer, binutils and Go pprof."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support.build import built_once, compile_program, nprof, run
+from support.peers import go_pprof
+from support.profiles import cpu_profile, proto_profile
+from support.top import parse_top, top
+from symbol_probe import (
+    AARCH64,
+    BASE,
+    CHAIN,
+    PROGRAMS,
+    Loaded,
+    build,
+    build_id,
+    frames_at,
+    llvm_frames,
+    names_at,
+    symbols,
+)
+
+LIBC = Path(run(["cc", "-print-file-name=libc.so.6"]).stdout.strip()).resolve()
+
+
+def own_frames(path, addresses, folder):
+    loaded = Loaded(path)
+    profile = loaded.profile(folder / "profile", addresses)
+    frames, warnings = frames_at("-symbolize=demangle=none", profile)
+    assert warnings == ""
+    return {address - loaded.bias: chain for address, chain in frames.items()}
+
+
+def spread(functions, count):
+    total = sum(map(len, functions))
+    return sorted({at for function in functions for at in function[:: total // count + 1]})
+
+
+def debug_file(path):
+    identity = build_id(path)
+    return Path("/usr/lib/debug/.build-id", identity[:2], f"{identity[2:]}.debug")
+
+
+@pytest.fixture(scope="module")
+def templates():
+    source = PROGRAMS / "templates.cc"
+    return built_once("templates.so", lambda to: compile_program(source, to, "-shared", "-fPIC"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            f"gcc -fuse-ld={linker} {kind}"
+            for linker in ("bfd", "gold", "lld")
+            for kind in ("-pie", "-no-pie")
+        ),
+        *(
+            f"{compiler} {dwarf}"
+            for compiler in ("gcc", "clang")
+            for dwarf in ("-gdwarf-4", "-gdwarf-5 -gz", "-gdwarf-4 -gsplit-dwarf", "-gsplit-dwarf")
+        ),
+        "gcc -gz=zlib-gnu",
+        "gcc -flto",
+        "clang -flto -fuse-ld=lld",
+        "gcc -static-pie",
+        "gcc -ffunction-sections -Wl,--gc-sections",
+        AARCH64,
+    ],
+)
+def test_every_byte_has_the_frames_that_llvm_gives_it(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    compiler, *flags = command.split()
+    program = build(tmp_path, *flags, compiler=compiler)
+    # llvm-symbolizer cannot read gcc's split DWARF 5, but the code is the same without it.
+    whole = [flag for flag in flags if flag != "-gsplit-dwarf"]
+    reference = build(tmp_path, *whole, name="whole", compiler=compiler)
+    functions = symbols(program)
+    ours = [name for name in functions if re.match(r"(hidden|cloned|complain|main)\b", name)]
+    addresses = [address for name in ours for address in functions[name]]
+
+    frames = own_frames(program, addresses, tmp_path)
+
+    assert frames == llvm_frames(reference, addresses)
+    assert CHAIN in [[name for name, _, _ in chain] for chain in frames.values()]
+
+
+@pytest.mark.parametrize("module", ["python", "libc", "templates"])
+def test_large_modules_have_the_frames_that_llvm_gives_them(module, templates, tmp_path):
+    path = {"python": Path("/usr/bin/python3").resolve(), "libc": LIBC}.get(module, templates)
+    functions = symbols(templates if module == "templates" else debug_file(path))
+    addresses = spread(functions.values(), 3000)
+
+    frames = own_frames(path, addresses, tmp_path)
+
+    expected = llvm_frames(path, addresses)
+    assert len(frames) > 3000
+    starts = {}
+    for name, function in functions.items():
+        starts.setdefault(re.split("[.@]", name)[0], set()).add(function.start)
+    for address, (*inlined, (name, *position)) in frames.items():
+        *their_inlined, (their_name, *their_position) = expected[address]
+        assert inlined == their_inlined, hex(address)
+        assert position == their_position or their_position[1] == 0, hex(address)
+        # Which of a function's aliases to show is a matter of taste.
+        assert starts[name] & starts[re.split("[.@]", their_name)[0]], hex(address)
+
+
+def test_cplusplus_rows_are_go_pprofs(templates, tmp_path):
+    addresses = spread(symbols(templates).values(), 3000)
+    profile = Loaded(templates).profile(tmp_path / "profile", addresses)
+    theirs = parse_top(go_pprof("-top", "-nodefraction=0", "-unit=us", templates, profile).stdout)
+    assert top(profile) == theirs
+
+
+def test_glibcs_functions_go_by_their_public_names(tmp_path):
+    wanted = ["malloc", "free", "read", "puts", "pthread_mutex_lock", "epoll_wait"]
+    exported = {name.split("@@")[0]: at for name, at in symbols(LIBC, "-D").items()}
+    frames = own_frames(LIBC, [exported[name].start for name in wanted], tmp_path)
+    assert [frames[exported[name].start][-1][0] for name in wanted] == wanted
+
+
+def test_a_cold_part_and_a_clone_count_as_their_function(tmp_path):
+    program = build(tmp_path, "-g0")
+    functions = symbols(program)
+    parts = ["hidden", "hidden.cold", "cloned.constprop.0", "_exported_alias"]
+    profile = Loaded(program).profile(tmp_path / "profile", [functions[at].start for at in parts])
+    assert top(profile).flat == pytest.approx({"hidden": 0.02, "cloned": 0.01, "exported": 0.01})
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gcc -fuse-ld=bfd",
+        "gcc -fuse-ld=gold",
+        "gcc -fuse-ld=lld",
+        "gcc -fcf-protection -Wl,-z,ibtplt",
+        AARCH64,
+        f"{AARCH64} -mbranch-protection=standard -Wl,-z,pac-plt",
+    ],
+)
+def test_a_stub_is_named_after_its_target(command, tmp_path):
+    compiler, *flags = command.split()
+    library = build(tmp_path, "-shared", "-fPIC", "-DCALLS_ELSEWHERE", *flags, compiler=compiler)
+    disassembler = "llvm-objdump" if compiler == "clang" else "objdump"
+    listing = run([disassembler, "-d", library]).stdout
+    stubs = {name: int(at, 16) for at, name in re.findall(r"^(\w+) <(\w+@plt)>:", listing, re.M)}
+    frames = own_frames(library, [at + 4 for at in stubs.values()], tmp_path)
+    assert "elsewhere@plt" in stubs
+    assert {name: frames[at + 4][0][0] for name, at in stubs.items()} == {n: n for n in stubs}
+
+
+@pytest.mark.parametrize("command", ["gcc", "gcc -no-pie", AARCH64])
+def test_stripped_code_is_grouped_by_function_with_one_hint(command, tmp_path):
+    compiler, *flags = command.split()
+    program = build(tmp_path, "-rdynamic", *flags, compiler=compiler)
+    functions = symbols(program)
+    run(["llvm-strip", program])
+    hidden = functions["hidden"]
+    addresses = [hidden[0], hidden[-1], functions["exported"][0]]
+
+    result = nprof("-top", Loaded(program).profile(tmp_path / "profile", addresses))
+
+    expected = {f"program+{hidden.start:#x}": 0.02, "exported": 0.01}
+    assert parse_top(result.stdout).flat == pytest.approx(expected)
+    assert re.fullmatch(r"nprof: stripped code in program .*\n", result.stderr)
+
+
+def test_two_libraries_from_one_address_keep_their_own_names(tmp_path):
+    stacks, modules = [], []
+    for count, name in enumerate(["first", "second"], 1):
+        library = build(tmp_path, "-shared", "-fPIC", f"-Dhidden={name}", name=f"lib {name} é.so")
+        loaded = Loaded(library, base=BASE * count)
+        modules.append(loaded.module)
+        stacks.append((count, [loaded.bias + symbols(library)[name].start]))
+    (tmp_path / "profile").write_bytes(cpu_profile(stacks, modules))
+    cumulative = top(tmp_path / "profile").cum
+    assert (cumulative["first"], cumulative["second"]) == pytest.approx((0.01, 0.02))
+
+
+def test_the_vdso_is_named_only_if_it_is_this_kernels(tmp_path):
+    mapped = re.search(r"(\w+)-(\w+) .*\[vdso\]", Path("/proc/self/maps").read_text())
+    start, limit = (int(number, 16) for number in mapped.groups())
+    with open("/proc/self/mem", "rb") as memory:
+        memory.seek(start)
+        (tmp_path / "vdso").write_bytes(memory.read(limit - start))
+    functions = symbols(tmp_path / "vdso", "-D")
+    address = next(at.start for name, at in functions.items() if "clock_getres" in name)
+
+    def names(**changes):
+        loaded = Loaded(tmp_path / "vdso", path="[vdso]", **changes)
+        return names_at(loaded.profile(tmp_path / "profile", [address]))
+
+    assert names()[0][-1].endswith("clock_getres")
+    assert names(build_id="ab" * 20) == ([], "")
+
+
+def test_generated_code_takes_the_latest_name_in_the_perf_map(tmp_path):
+    (tmp_path / "tmp").mkdir()
+    lines = ["7000 40 old", "", "junk", "0x7000 0x20 JS:*run<T> app.js:3 ", "8000 10 too_short"]
+    (tmp_path / "tmp/perf-77.map").write_text("\r\n".join(lines))
+    stacks = [(1, [0x7010]), (2, [0x7020]), (4, [0x8010])]
+    (tmp_path / "profile").write_bytes(cpu_profile(stacks, process_id=77))
+    assert top(f"-sysroot={tmp_path}", tmp_path / "profile").flat == pytest.approx(
+        {"JS:*run<T> app.js:3": 0.01, "old": 0.02, "<unknown>": 0.04}
+    )
+
+
+def shown(symbol, folder, *flags):
+    (folder / "profile").write_bytes(proto_profile([([symbol], 1000)]))
+    (name,) = top(*flags, folder / "profile").flat
+    return name
+
+
+@pytest.mark.parametrize("style", ["default", "templates", "full", "none"])
+def test_each_style_of_demangling_is_go_pprofs(style, tmp_path):
+    names = [
+        "_ZNSt6vectorIiSaIiEE9push_backERKi",
+        "_ZN3fooIiElsIcEEvT_",
+        "_ZNK3fooIiEltERKS0_",
+        "_ZNK3fooIiEptEv",
+        "_ZN12_GLOBAL__N_14workEv",
+        "_ZZ4mainENKUliE_clEi",
+        "_ZN3fooIiED2Ev",
+        "_ZThn8_N3fooIiE3runEv",
+        "_Z4nameB5cxx11v",
+        "std::map<int, std::pair<int, int> >::find(int const&) const",
+        "java.util.List.<init>(int)",
+        "main.(*T).run",
+        "_Znot_a_symbol",
+        "_ZN4core3fmt5write17h0123456789abcdefE",
+        "_ZN42_$LT$app..Job$u20$as$u20$core..ops..Fn$GT$4call17h0123456789abcdefE",
+        "_RNvNtCs1234_7mycrate3foo3bar",
+    ]
+    profile = tmp_path / "profile"
+    profile.write_bytes(proto_profile([([name], 1000 * n) for n, name in enumerate(names, 1)]))
+    flag = f"-symbolize=demangle={style}"
+    theirs = parse_top(go_pprof("-top", "-nodefraction=0", "-unit=us", flag, profile).stdout)
+    assert top(flag, profile).flat == theirs.flat
+
+
+def test_a_name_of_20000_characters_is_demangled(tmp_path):
+    word = "x" * 20000
+    assert shown(f"_ZN5outer20000{word}IiEEvv", tmp_path) == f"outer::{word}"
+
+
+def test_symbols_that_nest_or_expand_without_end_stay_as_they_are(tmp_path):
+    nested = "_Z1fI" + "P" * 200000 + "iEvv"
+    doubling = "_Z1fI1pIiiE" + "".join(f"S0_IS{n}_S{n}_E" for n in "123456789ABCDEFGHIJKLMNOPQRST")
+    for symbol in nested, doubling + "Evv":
+        assert shown(symbol, tmp_path) in (symbol, "f")
