@@ -34,6 +34,7 @@ static ElfFile *new_file(const char *path, int descriptor)
     ElfFile *file = g_new0(ElfFile, 1);
     file->path = g_strdup(path);
     file->descriptor = descriptor;
+    file->buffers = g_ptr_array_new_with_free_func(g_free);
     file->segments = g_array_new(false, false, sizeof(GElf_Phdr));
     return file;
 }
@@ -69,7 +70,7 @@ static bool read_headers(ElfFile *file)
 ElfFile *elf_file_from_memory(const char *name, void *image, size_t size)
 {
     g_autoptr(ElfFile) file = new_file(name, -1);
-    file->image = image;
+    g_ptr_array_add(file->buffers, image);
     file->elf = elf_memory(image, size);
     return read_headers(file) ? g_steal_pointer(&file) : NULL;
 }
@@ -129,7 +130,7 @@ void elf_file_free(ElfFile *file)
     if (file->descriptor >= 0)
         close(file->descriptor);
     g_array_unref(file->segments);
-    g_free(file->image);
+    g_ptr_array_unref(file->buffers);
     g_free(file->build_id);
     g_free(file->path);
     g_free(file);

@@ -17,7 +17,7 @@ typedef struct elf_file {
     bool has_code;    /* false for a separate debug file */
     bool is_program;  /* rather than a library */
     int descriptor;
-    void *image;
+    GPtrArray *buffers; /* memory that `elf` points into, freed with it */
 } ElfFile;
 
 /* Opens a regular file. VDSO_PATH stands for this process's vDSO. */
