@@ -13,7 +13,7 @@ import pytest
 from support.build import nprof, run
 from support.profiles import cpu_profile
 from support.top import parse_top
-from symbol_probe import (
+from support.symbols import (
     CHAIN,
     Loaded,
     build,

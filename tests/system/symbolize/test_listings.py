@@ -7,7 +7,7 @@ import pytest
 from support.build import nprof, run
 from support.peers import go_pprof
 from support.profiles import Frame, Stack, cpu_profile, proto_profile
-from symbol_probe import AARCH64, INLINES, Loaded, build, inlined_address, symbols
+from support.symbols import AARCH64, INLINES, Loaded, build, inlined_address, symbols
 
 SOURCE = "".join(f"\tline {number} é\n" for number in range(1, 41))
 

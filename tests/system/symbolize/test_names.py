@@ -8,7 +8,7 @@ from support.build import built_once, compile_program, nprof, run
 from support.peers import go_pprof
 from support.profiles import cpu_profile, proto_profile
 from support.top import parse_top, top
-from symbol_probe import (
+from support.symbols import (
     AARCH64,
     BASE,
     CHAIN,

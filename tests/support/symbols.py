@@ -3,12 +3,11 @@
 import os
 import re
 from dataclasses import replace
-from pathlib import Path
 
-from support.build import compile_program, nprof, run
+from support.build import SOURCE, compile_program, nprof, run
 from support.profiles import Module, cpu_profile
 
-PROGRAMS = Path(__file__).parent / "programs"
+PROGRAMS = SOURCE / "tests/system/symbolize/programs"
 INLINES = PROGRAMS / "inlines.c"
 AARCH64 = "clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -shared -fPIC -Wl,--build-id"
 BASE = 0x55550000_0000
