@@ -27,7 +27,7 @@ def build_id(path):
 
 def symbols(path, *flags):
     """Each function's addresses, according to nm."""
-    rows = re.findall(r"^(\w+) (\w+) [tTwW] (.*)", run(["nm", "-S", *flags, path]).stdout, re.M)
+    rows = re.findall(r"^(\w+) (\w+) [itTwW] (.*)", run(["nm", "-S", *flags, path]).stdout, re.M)
     return {name: range(int(at, 16), int(at, 16) + int(size, 16)) for at, size, name in rows}
 
 
@@ -83,7 +83,11 @@ def llvm_frames(path, addresses):
     answers = run(command, input="".join(f"{address:#x}\n" for address in addresses)).stdout
     return {
         address: [
-            (re.sub(r"\.(cold|constprop|isra|part|lto_priv)\b.*", "", name), file, int(line))
+            (
+                re.sub(r"\.(cold|constprop|isra|part|lto_priv)\b.*", "", name),
+                file.strip("?"),
+                int(line),
+            )
             for name, file, line in re.findall(r"(.*)\n(?:.*/)?(.*):(\d+):\d+", answer)
         ]
         for address, answer in zip(addresses, answers.split("\n\n"))

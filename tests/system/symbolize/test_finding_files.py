@@ -130,6 +130,13 @@ def test_a_rebuilt_program_is_said_once_and_not_used(flag, is_passed, tmp_path):
     assert names_at(original, profile) == NAMED
 
 
+def test_stripped_code_goes_by_the_name_that_the_user_gave(tmp_path):
+    it = case(tmp_path)
+    run(["strip", it.program])
+    (tmp_path / "link").symlink_to(it.program)
+    assert names_at(tmp_path / "link", it.profile())[0] == [f"link+{it.stand_in[0].split('+')[1]}"]
+
+
 def test_another_program_is_refused_and_the_right_one_used(tmp_path):
     it = case(tmp_path)
     names, warning = names_at(build(tmp_path, "-Dhidden=other", name="other"), it.profile())

@@ -208,6 +208,20 @@ static char *list_modules(const GPtrArray *names)
     return g_string_free(list, false);
 }
 
+static void record_paths(Profile *profile, const struct batch *batch)
+{
+    for (guint i = 0; i < profile->mappings->len; i++) {
+        const struct job *job = batch->job_of_mapping[i];
+        struct mapping *mapping = profile->mappings->pdata[i];
+        if (!job || !job->found_path)
+            continue;
+        mapping->found_path = profile_intern(profile, job->found_path);
+        /* Reports use the name that the user gave: redis-server is a link to redis-check-rdb. */
+        if (!*mapping->path || g_strcmp0(job->found_path, batch->options->binary) == 0)
+            mapping->path = mapping->found_path;
+    }
+}
+
 static void apply_jobs(Profile *profile, const struct batch *batch)
 {
     g_autoptr(GPtrArray) stripped = g_ptr_array_new_with_free_func(g_free);
@@ -224,15 +238,9 @@ static void apply_jobs(Profile *profile, const struct batch *batch)
             g_ptr_array_add(missing, (void *)(*path ? path : "the program"));
         if (!job->naming)
             continue;
-        g_autofree char *name = g_path_get_basename(*path ? path : job->found_path);
+        g_autofree char *name = g_path_get_basename(path);
         if (!apply_job(profile, job, name) && is_wanted && job->is_stripped)
             g_ptr_array_add(stripped, g_steal_pointer(&name));
-    }
-    for (guint i = 0; i < profile->mappings->len; i++) {
-        const struct job *job = batch->job_of_mapping[i];
-        struct mapping *mapping = profile->mappings->pdata[i];
-        if (job && job->found_path)
-            mapping->found_path = profile_intern(profile, job->found_path);
     }
 
     g_autofree char *missing_list = list_modules(missing), *stripped_list = list_modules(stripped);
@@ -261,6 +269,7 @@ bool symbolize_profile(Profile *profile, const struct symbolize_options *options
     if (options->binary && !assign_binary(&batch, error))
         return false;
     run_jobs(&batch);
+    record_paths(profile, &batch);
     apply_jobs(profile, &batch);
     cache_trim();
     apply_perf_map(profile, settings.sysroot);
