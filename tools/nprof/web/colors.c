@@ -9,8 +9,9 @@ static const uint32_t native_colors[] = {0xee8866, 0x77aadd, 0xeedd88, 0xffaabb,
 
 enum {
     PYTHON_COLOR = 0x44bb99,
-    /* Past about a third of white, a tint could be taken for another module's colour. */
-    MOST_TINT_PERCENT = 36,
+    /* Some white calms a screen full of one module. Past half, modules begin to look alike. */
+    LEAST_TINT_PERCENT = 12,
+    MOST_TINT_PERCENT = 48,
 };
 
 const uint32_t change_colors[CHANGE_COLOR_COUNT] = {
@@ -32,7 +33,8 @@ uint32_t module_color(enum function_kind kind, size_t rank)
 
 uint32_t function_color(uint32_t base, const char *name)
 {
-    uint32_t tint = g_str_hash(name) % (MOST_TINT_PERCENT + 1);
+    uint32_t tint =
+        LEAST_TINT_PERCENT + g_str_hash(name) % (MOST_TINT_PERCENT - LEAST_TINT_PERCENT + 1);
     uint32_t color = 0;
     for (int shift = 0; shift < 24; shift += 8) {
         uint32_t channel = base >> shift & 0xff;

@@ -70,7 +70,8 @@ static void write_key(struct picture *picture)
         write_swatch(picture, change_color(-1), "shrank");
         write_swatch(picture, change_color(0), "unchanged");
         write_swatch(picture, change_color(1), "grew");
-        fputs("width: before + after", picture->output);
+        fputs(stacks->has_base ? "width: before + after" : "width: growth + shrinkage",
+              picture->output);
     }
     for (size_t index = 0; !stacks->is_difference && index < stacks->modules->len; index++) {
         const struct shown_module *module = stacks->modules->pdata[index];
@@ -126,7 +127,7 @@ static void write_frame(struct picture *picture, const struct flame_frame *frame
     print_markup(picture, "<title>%s\n%s%s (%s%%)", name,
                  is_difference && frame->value > 0 ? "+" : "", amount(picture, frame->value).text,
                  g_ascii_formatd(rounded, sizeof x, "%.2f", percent));
-    if (is_difference)
+    if (picture->stacks->has_base)
         print_markup(picture, ", from %s to %s",
                      amount(picture, (frame->size - frame->value) / 2).text,
                      amount(picture, (frame->size + frame->value) / 2).text);

@@ -9,8 +9,8 @@ TOOL_LIBS += $(JANSSON_LIBS) $(MICROHTTPD_LIBS) $(ZLIB_LIBS)
 # top-level names differ between modules, and each module comes after those that it imports.
 PAGE_MODULES = %D%/assets/dom.js %D%/assets/format.js %D%/assets/patterns.js \
 	%D%/assets/profile.js %D%/assets/state.js %D%/assets/slice.js %D%/assets/costs.js \
-	%D%/assets/tree.js %D%/assets/tooltip.js %D%/assets/flame_layout.js %D%/assets/flame_paint.js \
-	%D%/assets/flame.js %D%/assets/flame_view.js %D%/assets/table.js \
+	%D%/assets/tree.js %D%/assets/tooltip.js %D%/assets/flame_layout.js %D%/assets/fit_name.js \
+	%D%/assets/flame_paint.js %D%/assets/flame.js %D%/assets/flame_view.js %D%/assets/table.js \
 	%D%/assets/functions_view.js %D%/assets/calls_view.js %D%/assets/source_view.js \
 	%D%/assets/viewport.js %D%/assets/graph_picture.js %D%/assets/graph_view.js \
 	%D%/assets/controls.js %D%/assets/summary.js %D%/assets/commands.js %D%/assets/main.js

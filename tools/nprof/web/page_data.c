@@ -129,11 +129,11 @@ json_t *describe_profile(const struct report_request *request, const struct stac
     json_t *types = json_array();
     for (size_t type = 0; type < request->profile->sample_types->len; type++)
         json_array_append_new(types, describe_type(request, type, order));
-    json_t *description =
-        json_pack("{ss so so so si sb sI}", "title", heading.title, "facts",
-                  describe_lines(heading.facts), "warnings", describe_lines(heading.warnings),
-                  "types", types, "defaultType", (int)request->sample_index, "isDifference",
-                  stacks->is_difference, "frameCount", (json_int_t)stacks->frames->len);
+    json_t *description = json_pack(
+        "{ss so so so si sb sb sI}", "title", heading.title, "facts", describe_lines(heading.facts),
+        "warnings", describe_lines(heading.warnings), "types", types, "defaultType",
+        (int)request->sample_index, "isDifference", stacks->is_difference, "hasBase",
+        stacks->has_base, "frameCount", (json_int_t)stacks->frames->len);
     add_labels(description, request->profile, order);
     add_code(description, stacks);
     add_sites_and_sources(description, request, stacks);

@@ -1,7 +1,6 @@
 #include "web/page_graph.h"
 
 #include "report/picture/call_graph.h"
-#include "transform/samples.h"
 
 json_t *describe_call_graph(const struct report_request *request)
 {
@@ -21,7 +20,7 @@ json_t *describe_call_graph(const struct report_request *request)
 }
 
 json_t *describe_part_of_call_graph(const struct report_request *request, size_t sample_index,
-                                    const GArray *order, const int8_t *signs)
+                                    int64_t total, const GArray *order, const int8_t *signs)
 {
     g_autoptr(Profile) profile = profile_copy(request->profile);
     struct report_options options = *request->options;
@@ -29,10 +28,9 @@ json_t *describe_part_of_call_graph(const struct report_request *request, size_t
     part.profile = profile;
     part.options = &options;
     part.sample_index = sample_index;
-    if (sample_index != request->sample_index) {
+    part.total = total;
+    if (sample_index != request->sample_index)
         options.unit = "minimum";
-        part.total = profile_total(profile, sample_index, false);
-    }
     for (size_t index = 0; index < order->len; index++) {
         int64_t *value =
             &profile_sample(profile, g_array_index(order, uint32_t, index))->values[sample_index];

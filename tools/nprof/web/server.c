@@ -53,20 +53,23 @@ static bool read_number(const char *text, guint64 least, guint64 most, guint64 *
     return text && g_ascii_string_to_unsigned(text, 10, least, most, number, NULL);
 }
 
-static bool read_type(const struct server *server, struct MHD_Connection *connection, guint64 *type)
+static bool read_argument(struct MHD_Connection *connection, const char *name, guint64 most,
+                          guint64 *number)
 {
-    return read_number(MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "type"), 0,
-                       server->request->profile->sample_types->len - 1, type);
+    return read_number(MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name), 0,
+                       most, number);
 }
 
 static enum MHD_Result send_graph(const struct server *server, struct MHD_Connection *connection,
                                   const GByteArray *signs)
 {
-    guint64 type;
-    if (!read_type(server, connection, &type))
-        return refuse(connection, MHD_HTTP_BAD_REQUEST, "There is no such sample type.\n");
+    guint64 type, total;
+    if (!read_argument(connection, "type", server->request->profile->sample_types->len - 1,
+                       &type) ||
+        !read_argument(connection, "total", INT64_MAX, &total))
+        return refuse(connection, MHD_HTTP_BAD_REQUEST, "The type or the total is wrong.\n");
     g_autoptr(json_t) graph = describe_part_of_call_graph(
-        server->request, type, server->page->order, (const int8_t *)signs->data);
+        server->request, type, (int64_t)total, server->page->order, (const int8_t *)signs->data);
     g_autofree char *text = json_print(graph);
     return respond(connection, MHD_HTTP_OK, "application/json", text, strlen(text));
 }

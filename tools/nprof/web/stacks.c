@@ -144,6 +144,7 @@ bool stacks_init(struct stacks *stacks, const struct report_request *request,
         stacks->starts[index + 1] = stacks->frames->len;
         for (size_t type = 0; type < profile->sample_types->len; type++)
             stacks->is_difference |= sample->values[type] < 0;
+        stacks->has_base |= label_set_find(sample->labels, LABEL_DIFF_BASE) != NULL;
     }
     g_free(builder.place_sites);
     places_deinit(&builder.places);

@@ -33,7 +33,8 @@ struct stacks {
     GArray *sites;        /* struct site */
     GArray *frames;       /* uint32_t, an index into `sites` */
     size_t *starts;       /* sample N has the frames from starts[N] up to starts[N + 1] */
-    bool is_difference;   /* some samples are negative: those of the base profile */
+    bool is_difference;   /* some samples are negative */
+    bool has_base;        /* those are a whole base profile, as under -diff_base but not -base */
 };
 
 enum stack_naming {

@@ -40,6 +40,9 @@ function callsHalf(store, id, direction) {
  * @returns {import("./main.js").View}
  */
 export function callsView(store) {
-    const halves = [callsHalf(store, "callers", TO_CALLERS), callsHalf(store, "callees", TO_CALLEES)];
+    const halves = [
+        callsHalf(store, "callers", TO_CALLERS),
+        callsHalf(store, "callees", TO_CALLEES),
+    ];
     return (scene) => halves.forEach((show) => show(scene));
 }

@@ -60,7 +60,7 @@ export function setUpControls(profile, store) {
         updates.push(({ slice }) => (menu.selectedIndex = slice.typeIndex));
     }
 
-    if (profile.isDifference) {
+    if (profile.hasBase) {
         const sides = ["change", "before", "after"];
         const menu = addMenu("Compare", sides, (i) => store.change({ side: sides[i] }));
         updates.push(({ state }) => (menu.selectedIndex = Math.max(sides.indexOf(state.side), 0)));

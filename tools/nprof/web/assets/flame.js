@@ -6,7 +6,7 @@ import { layOut } from "./flame_layout.js";
 import { FlamePainter, ROW_HEIGHT, nameOf } from "./flame_paint.js";
 import { formatShare } from "./format.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
-import { ALL_FUNCTIONS, TO_CALLEES, Tree } from "./tree.js";
+import { ALL_FUNCTIONS, TO_CALLEES, Tree, valueOfAll } from "./tree.js";
 
 /**
  * @typedef {import("./main.js").Scene} Scene
@@ -94,13 +94,19 @@ export class Flame {
 
     paint() {
         if (!this.shown) return;
-        const { scene, zoomed } = this.shown;
+        const { scene, tree, zoomed } = this.shown;
+        const { matches } = scene;
+        const holdsMatch = (/** @type {TreeNode} */ node) =>
+            matches !== null && tree.reaches(node, matches);
         const { clientWidth, clientHeight, scrollTop } = this.frame;
         const painter = new FlamePainter(this.canvas, clientWidth, clientHeight, scene);
         const ends = [this.depthAt(scrollTop), this.depthAt(scrollTop + clientHeight)];
         for (let depth = Math.min(...ends); depth <= Math.max(...ends); depth++) {
             const y = this.topOf(depth) - scrollTop;
-            for (const box of this.rows[depth] || []) painter.paint(box, y, depth < zoomed.depth);
+            for (const box of this.rows[depth] || []) {
+                if (box.crowd) painter.paintCrowd(box, box.crowd, y, box.crowd.some(holdsMatch));
+                else painter.paintFrame(box, y, depth < zoomed.depth);
+            }
         }
     }
 
@@ -138,22 +144,20 @@ export class Flame {
      * @param {number} x
      * @param {number} y
      */
-    describe({ node, isCrowd }, x, y) {
+    describe({ node, crowd }, x, y) {
         if (!this.shown) return;
         const { scene, tree } = this.shown;
         const { profile, slice } = scene;
-        if (isCrowd && node.parent) {
-            const siblings = tree.childrenOf(node.parent);
-            const crowd = siblings.slice(siblings.indexOf(node));
-            const value = crowd.reduce((sum, member) => sum + member.value, 0);
-            const name = crowd.length > 1 ? `${crowd.length} functions` : nameOf(scene, node);
+        if (crowd) {
+            const name = crowd.length > 1 ? `${crowd.length} small frames` : nameOf(scene, node);
             const hint = "Too thin to draw. Click to zoom in on the largest.";
-            showTooltip(x, y, name, hint, [["Total", slice.amountAndShare(value)]]);
+            showTooltip(x, y, name, hint, [["Total", slice.amountAndShare(valueOfAll(crowd))]]);
             return;
         }
+        const sum = slice.showsChange ? "Change" : "Total";
         /** @type {[string, string][]} */
-        const figures = [[slice.showsChange ? "Change" : "Total", slice.amountAndShare(node.value)]];
-        if (slice.showsChange) {
+        const figures = [[sum, slice.amountAndShare(node.value)]];
+        if (slice.showsChange && profile.hasBase) {
             figures.push(["Before", slice.plainAmount((node.size - node.value) / 2)]);
             figures.push(["After", slice.plainAmount((node.size + node.value) / 2)]);
         } else if (this.direction === TO_CALLEES) {

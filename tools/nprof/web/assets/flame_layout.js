@@ -8,7 +8,8 @@
  * @property {TreeNode} node
  * @property {number} x
  * @property {number} width
- * @property {boolean} isCrowd stands for `node` and its later siblings, each too thin to draw
+ * @property {TreeNode[] | null} crowd if set, the box stands for these siblings, each
+ *     too thin to draw, of which `node` is the largest
  */
 
 const THINNEST_BOX = 1.5; // pixels: any less, and the gap between boxes hides their colour
@@ -24,7 +25,7 @@ export function layOut(tree, zoomed, width) {
     const rows = [];
     if (!zoomed.size) return rows;
     for (let node = /** @type {TreeNode | null} */ (zoomed); node; node = node.parent) {
-        rows.push([{ node, x: 0, width, isCrowd: false }]);
+        rows.push([{ node, x: 0, width, crowd: null }]);
     }
     rows.reverse();
 
@@ -33,20 +34,16 @@ export function layOut(tree, zoomed, width) {
         /** @type {Box[]} */
         const row = [];
         for (const parent of rows[rows.length - 1]) {
-            if (parent.isCrowd) continue;
+            if (parent.crowd) continue;
+            const children = tree.childrenOf(parent.node);
             let x = parent.x;
-            /** @type {Box | null} */
-            let crowd = null;
-            for (const node of tree.childrenOf(parent.node)) {
-                const extent = node.size * scale;
-                if (crowd) {
-                    crowd.width += extent;
-                    continue;
-                }
-                const box = { node, x, width: extent, isCrowd: extent < THINNEST_BOX };
-                if (box.isCrowd) crowd = box;
-                row.push(box);
-                x += extent;
+            for (let i = 0; i < children.length; i++) {
+                const node = children[i];
+                const crowd = node.size * scale < THINNEST_BOX ? children.slice(i) : null;
+                const size = crowd ? crowd.reduce((sum, one) => sum + one.size, 0) : node.size;
+                row.push({ node, x, width: size * scale, crowd });
+                if (crowd) break;
+                x += size * scale;
             }
         }
         if (!row.length) return rows;

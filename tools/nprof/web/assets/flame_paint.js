@@ -1,6 +1,7 @@
 /* Paints the boxes of a flame graph. */
 
-import { ALL_FUNCTIONS } from "./tree.js";
+import { fitName } from "./fit_name.js";
+import { ALL_FUNCTIONS, valueOfAll } from "./tree.js";
 
 /**
  * @typedef {import("./main.js").Scene} Scene
@@ -12,8 +13,9 @@ export const ROW_HEIGHT = 20;
 const FONT_SIZE = 12;
 const TEXT_MARGIN = 4;
 const NARROWEST_LABEL = 26; // room for two letters and an ellipsis
-const NARROWEST_LETTER = 3; // bounds how much of a long name is worth measuring
-const FADED = 0.28;
+const NARROWEST_CROWD_LABEL = 110;
+const FADED = 0.25;
+const SECONDARY_TEXT = 0.75;
 
 /**
  * @param {Scene} scene
@@ -36,35 +38,6 @@ function colorOf({ profile, slice }, node) {
     return profile.changeColors[middle + Math.sign(change) * steps];
 }
 
-/**
- * As much of `name` as fits. Template arguments go first, then the scopes before the last.
- * @param {CanvasRenderingContext2D} pen
- * @param {string} name
- * @param {number} room
- */
-function fitName(pen, name, room) {
-    const most = Math.floor(room / NARROWEST_LETTER);
-    const fits = (/** @type {string} */ text) =>
-        text.length <= most && pen.measureText(text).width <= room;
-    if (fits(name)) return name;
-    let depth = 0;
-    let text = name.replace(/operator[<>=-]+|[<>]|[^<>]+?(?=operator|[<>]|$)/g, (piece) => {
-        if (piece === "<") depth++;
-        const kept = depth ? "" : piece;
-        if (piece === ">" && depth) depth--;
-        return kept;
-    });
-    if (depth || !text || name.startsWith("<")) text = name;
-    if (fits(text)) return text;
-    text = text.replace(/^[\w.-]+\/([\w.-]+\/)*|^(\w+::)+(?=\w+::)/, "");
-    if (fits(text)) return text;
-    text = text.replace(/^\w+::/, "");
-    if (fits(text)) return text;
-    let length = Math.min(text.length, most);
-    while (length > 1 && !fits(`${text.slice(0, length)}…`)) length -= Math.ceil(length / 16);
-    return `${text.slice(0, length)}…`;
-}
-
 export class FlamePainter {
     /**
      * Sizes and clears the canvas.
@@ -85,6 +58,8 @@ export class FlamePainter {
         const style = getComputedStyle(canvas);
         this.font = `${FONT_SIZE}px ${style.fontFamily}`;
         this.text = style.getPropertyValue("--text");
+        this.paper = style.getPropertyValue("--paper");
+        this.accent = style.getPropertyValue("--accent");
         this.ink = style.getPropertyValue("--ink");
         this.neutral = style.getPropertyValue("--neutral");
         this.strength = Number(style.getPropertyValue("--strength"));
@@ -95,49 +70,73 @@ export class FlamePainter {
      * @param {number} y
      * @param {boolean} isAncestor of the node that is zoomed in on
      */
-    paint({ node, x, width, isCrowd }, y, isAncestor) {
+    paintFrame(box, y, isAncestor) {
         const { pen, scene } = this;
         const { matches, profile } = scene;
-        const isPlain = isCrowd || node.function === ALL_FUNCTIONS;
-        const isFaded = !isPlain && (matches ? !matches[node.function] : isAncestor);
-        const left = Math.round(x * devicePixelRatio) / devicePixelRatio;
-        const right = Math.round((x + width) * devicePixelRatio) / devicePixelRatio;
-        const gap = width > 3 ? 1 : 0;
-        pen.globalAlpha = isFaded ? FADED : this.strength;
-        pen.fillStyle = isPlain ? this.neutral : colorOf(scene, node);
-        pen.fillRect(left, y, right - left - gap, ROW_HEIGHT - 1);
-        if (isCrowd) return;
-        pen.globalAlpha = 1;
-        if (!isPlain && node.function === scene.selected) this.outline(x, width, y, 1.5);
+        const { node, x, width } = box;
+        const shown = node.function === ALL_FUNCTIONS ? null : profile.functions[node.function];
+        const isFaded = shown && (matches ? !matches[node.function] : isAncestor);
+        const color = shown ? colorOf(scene, node) : this.neutral;
+        this.fill(box, y, color, isFaded ? FADED : this.strength);
+        if (shown && node.function === scene.selected) {
+            pen.strokeStyle = this.text;
+            pen.strokeRect(Math.round(x) + 0.5, y + 0.5, Math.max(width - 2, 0), ROW_HEIGHT - 2);
+        }
         if (width < NARROWEST_LABEL) return;
-
-        const module = isPlain ? null : profile.modules[profile.functions[node.function].module];
-        pen.font = module && module.isPython ? `italic ${this.font}` : this.font;
-        pen.fillStyle = isPlain || isFaded ? this.text : this.ink;
-        pen.globalAlpha = isFaded ? 0.75 : 1;
-        const room = width - 2 * TEXT_MARGIN;
-        const name = nameOf(scene, node);
-        const label = fitName(pen, name, room);
-        pen.fillText(label, left + TEXT_MARGIN, y + ROW_HEIGHT / 2);
-        if (label !== name) return;
-        const amount = scene.slice.amount(node.value);
-        if (pen.measureText(`${label}    ${amount}`).width > room) return;
-        pen.globalAlpha *= 0.7;
-        const start = right - 1 - TEXT_MARGIN - pen.measureText(amount).width;
-        pen.fillText(amount, start, y + ROW_HEIGHT / 2);
+        const isPython = shown && profile.modules[shown.module].isPython;
+        pen.font = isPython ? `italic ${this.font}` : this.font;
+        pen.fillStyle = shown && !isFaded ? this.ink : this.text;
+        pen.globalAlpha = isFaded ? SECONDARY_TEXT : 1;
+        this.label(box, y, nameOf(scene, node), node.value);
     }
 
     /**
-     * @param {number} x
-     * @param {number} width
+     * @param {Box} box
+     * @param {TreeNode[]} crowd
      * @param {number} y
-     * @param {number} thickness
+     * @param {boolean} holdsMatch
      */
-    outline(x, width, y, thickness) {
+    paintCrowd(box, crowd, y, holdsMatch) {
         const { pen } = this;
-        pen.strokeStyle = this.text;
-        pen.lineWidth = thickness;
-        const inner = Math.max(width - 1 - thickness, 0);
-        pen.strokeRect(x + thickness / 2, y + thickness / 2, inner, ROW_HEIGHT - 1 - thickness);
+        this.fill(box, y, holdsMatch ? this.accent : this.neutral, 1);
+        if (box.width < NARROWEST_CROWD_LABEL) return;
+        pen.font = this.font;
+        pen.fillStyle = holdsMatch ? this.paper : this.text;
+        this.label(box, y, `${crowd.length} small frames`, valueOfAll(crowd));
+    }
+
+    /**
+     * @param {Box} box
+     * @param {number} y
+     * @param {string} color
+     * @param {number} opacity
+     */
+    fill({ x, width }, y, color, opacity) {
+        const { pen } = this;
+        const left = Math.round(x);
+        const extent = Math.round(x + width) - left;
+        pen.globalAlpha = opacity;
+        pen.fillStyle = color;
+        pen.fillRect(left, y, extent > 2 ? extent - 1 : Math.max(extent, 1), ROW_HEIGHT - 1);
+        pen.globalAlpha = 1;
+    }
+
+    /**
+     * Writes the name, and the amount if there is room for both.
+     * @param {Box} box
+     * @param {number} y
+     * @param {string} name
+     * @param {number} value
+     */
+    label({ x, width }, y, name, value) {
+        const { pen } = this;
+        const room = width - 2 * TEXT_MARGIN;
+        const text = fitName(pen, name, room);
+        const left = Math.round(x) + TEXT_MARGIN;
+        pen.fillText(text, left, y + ROW_HEIGHT / 2);
+        const amount = this.scene.slice.amount(value);
+        if (pen.measureText(`${text}    ${amount}`).width > room) return;
+        pen.globalAlpha *= SECONDARY_TEXT;
+        pen.fillText(amount, left + room - pen.measureText(amount).width, y + ROW_HEIGHT / 2);
     }
 }

@@ -7,18 +7,20 @@ import { GraphPicture } from "./graph_picture.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 import { Viewport } from "./viewport.js";
 
+const PRESENT = ".node:not(.absent)";
+
 /**
  * Asks for what server.h describes.
  * @param {import("./slice.js").Slice} slice
  * @returns {Promise<import("./profile.js").Drawing>}
  */
-async function fetchDrawing({ samples, weights, type, typeIndex }) {
+async function fetchDrawing({ samples, weights, type, typeIndex, total }) {
     const signs = new Int8Array(weights.length);
     for (const sample of samples) signs[sample] = weights[sample] / type.values[sample];
     try {
         const headers = { "Content-Type": "application/octet-stream" };
         const request = { method: "POST", headers, body: signs };
-        const response = await fetch(`graph?type=${typeIndex}`, request);
+        const response = await fetch(`graph?type=${typeIndex}&total=${total}`, request);
         return response.ok ? await response.json() : { error: await response.text() };
     } catch (error) {
         return { error: "nprof -http does not answer. Start it again." };
@@ -89,7 +91,9 @@ class GraphView {
                 `${slice.amount(slice.sum)}. Boxes, arrows, sizes and colours were chosen for ` +
                 "the whole profile; nprof -http draws them anew.";
         }
+        say(part("graph-note"), this.note);
         this.viewport.show(this.picture.svg);
+        if (this.note) this.viewport.closeInOn([...this.picture.svg.querySelectorAll(PRESENT)]);
     }
 
     /** @param {import("./main.js").Scene} scene */
@@ -100,7 +104,7 @@ class GraphView {
         const hint = isMissing ? " The selected function is not among the boxes." : "";
         say(part("graph-note"), (this.note + hint).trim());
         if (picture) picture.highlight(scene);
-        if (found && this.marked !== scene.selected) this.viewport.center(found[0]);
+        if (found && this.marked !== scene.selected) this.viewport.closeInOn([found[0]]);
         this.marked = scene.selected;
     }
 

@@ -23,7 +23,8 @@ import { part } from "./dom.js";
  * @property {string[]} warnings
  * @property {SampleType[]} types
  * @property {number} defaultType
- * @property {boolean} isDifference
+ * @property {boolean} isDifference some values are negative
+ * @property {boolean} hasBase those values are a whole base profile
  * @property {string[]} changeColors from "only in the base" to "only in the new profile"
  * @property {{name: string, path: string, color: string, isPython: boolean}[]} modules
  * @property {{name: string, color: string, module: number}[]} functions

@@ -54,8 +54,8 @@ export class Slice {
         this.typeIndex = named < 0 ? profile.defaultType : named;
         this.type = profile.types[this.typeIndex];
 
-        /* In a difference, the base profile's samples are the negative ones. */
-        const side = profile.isDifference ? state.side : "";
+        /* The base profile's samples are the negative ones. */
+        const side = profile.hasBase ? state.side : "";
         const sign = side === "before" ? -1 : Number(side === "after");
         this.showsChange = profile.isDifference && !sign;
         this.weights = Float64Array.from(this.type.values);

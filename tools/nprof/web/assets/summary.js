@@ -22,7 +22,8 @@ export function showHeader({ title, facts, warnings }) {
 function legendOf({ profile, slice }) {
     if (slice.showsChange) {
         const scale = element("span", "", "shrank ", ...profile.changeColors.map(swatch), "grew");
-        return [scale, element("span", "", "width: before + after")];
+        const width = profile.hasBase ? "before + after" : "growth + shrinkage";
+        return [scale, element("span", "", `width: ${width}`)];
     }
     return profile.modules
         .filter(({ name }) => name)

@@ -1,7 +1,8 @@
 /* Zoom and search in the picture that flame_svg.c writes. */
 
 (() => {
-    const NARROWEST_LABEL = 24; // pixels: room for two letters
+    const LETTER_WIDTH = 6.5; // pixels, on average: measuring each label would be slow
+    const FEWEST_LETTERS = 3;
     const picture = document.documentElement;
     const holder = /** @type {Element} */ (document.getElementById("frames"));
 
@@ -59,7 +60,9 @@
             box.setAttribute("x", `${100 * x}%`);
             box.setAttribute("width", `${100 * width}%`);
             box.classList.toggle("faded", search.value ? !isMatch : isAncestor);
-            const label = width * innerWidth < NARROWEST_LABEL ? "" : name;
+            const room = Math.floor((width * innerWidth) / LETTER_WIDTH) - 1;
+            const cut = room < FEWEST_LETTERS ? "" : `${name.slice(0, room - 1)}…`;
+            const label = name.length <= room ? name : cut;
             if (box.children[2].textContent !== label) box.children[2].textContent = label;
         });
         const bound = holder.classList.contains("trimmed") ? "about " : "";
@@ -67,7 +70,8 @@
     }
 
     holder.addEventListener("click", ({ target }) => {
-        zoomed = Math.max(frames.findIndex(({ box }) => box.contains(/** @type {Node} */ (target))), 0);
+        const clicked = frames.findIndex(({ box }) => box.contains(/** @type {Node} */ (target)));
+        zoomed = Math.max(clicked, 0);
         draw();
     });
     search.addEventListener("input", draw);

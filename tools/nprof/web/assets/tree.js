@@ -77,11 +77,16 @@ export class Tree {
         const children = [];
 
         // A counting sort of the node's samples by their next function.
+        // Those that end at the node go last.
         let continuing = 0;
+        let ending = node.count;
         for (let i = node.from; i < node.from + node.count; i++) {
             const sample = order[i];
             const frame = rootFrames[sample] + step;
-            if (frame < starts[sample] || frame >= starts[sample + 1]) continue;
+            if (frame < starts[sample] || frame >= starts[sample + 1]) {
+                spare[--ending] = sample;
+                continue;
+            }
             const index = frameFunctions[frame];
             let child = childByFunction[index];
             if (!child) children.push((child = childByFunction[index] = new TreeNode(index, node)));
@@ -90,6 +95,7 @@ export class Tree {
             child.size += Math.abs(weights[sample]);
             spare[continuing++] = sample;
         }
+        for (let i = ending; i < node.count; i++) order[node.from + i] = spare[i];
         let end = node.from;
         for (const child of children) child.from = end += child.count;
         while (continuing > 0) {
@@ -108,7 +114,24 @@ export class Tree {
      * @param {TreeNode} node
      */
     ownValue(node) {
-        return this.childrenOf(node).reduce((rest, child) => rest - child.value, node.value);
+        return node.value - valueOfAll(this.childrenOf(node));
+    }
+
+    /**
+     * Whether a marked function is at the node or anywhere beyond it.
+     * @param {TreeNode} node
+     * @param {Uint8Array} marked
+     */
+    reaches(node, marked) {
+        const { starts, frameFunctions } = this.slice.profile;
+        for (let i = node.from; i < node.from + node.count; i++) {
+            const sample = this.order[i];
+            let frame = this.rootFrames[sample] + this.direction * node.depth;
+            for (; starts[sample] <= frame && frame < starts[sample + 1]; frame += this.direction) {
+                if (marked[frameFunctions[frame]]) return true;
+            }
+        }
+        return false;
     }
 
     /**
@@ -134,4 +157,9 @@ export function pathOf(node) {
     const words = [];
     for (let step = node; step.parent; step = step.parent) words.push(step.function.toString(36));
     return words.reverse().join(".");
+}
+
+/** @param {TreeNode[]} nodes */
+export function valueOfAll(nodes) {
+    return nodes.reduce((sum, node) => sum + node.value, 0);
 }

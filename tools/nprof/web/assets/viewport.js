@@ -6,6 +6,7 @@ const WHEEL_PIXELS_TO_DOUBLE = 400;
 const WHEEL_LINE_PIXELS = 40;
 const DRAG_PIXELS = 4; // a hand moves a little while it clicks
 const READABLE_SCALE = 0.9;
+const FILLED_SHARE = 0.96; // leaves a margin
 
 export class Viewport {
     /**
@@ -14,7 +15,7 @@ export class Viewport {
      */
     constructor(frame, onClick) {
         this.frame = frame;
-        this.whole = { width: 1, height: 1 };
+        this.whole = new DOMRect();
         let travelled = 0;
         frame.addEventListener("pointerdown", () => (travelled = 0));
         frame.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
@@ -51,8 +52,7 @@ export class Viewport {
 
     /** @param {SVGSVGElement} svg */
     show(svg) {
-        const { width, height } = svg.viewBox.baseVal;
-        this.whole = { width, height };
+        this.whole = new DOMRect(0, 0, svg.viewBox.baseVal.width, svg.viewBox.baseVal.height);
         this.frame.replaceChildren(svg);
         this.fit();
     }
@@ -99,15 +99,25 @@ export class Viewport {
     }
 
     /**
-     * Brings a part of the picture to the centre, large enough to read.
-     * @param {Element} piece
+     * Fills the frame with these parts of the picture, enlarged no more than reading needs.
+     * @param {Element[]} pieces
      */
-    center(piece) {
-        const svg = piece.closest("svg");
-        if (!svg) return;
-        const { left, top, width, height } = piece.getBoundingClientRect();
-        const [x, y] = this.fromCenter(left + width / 2, top + height / 2);
-        const factor = READABLE_SCALE / this.scaleOf(svg);
+    closeInOn(pieces) {
+        const svg = this.frame.querySelector("svg");
+        if (!svg || !pieces.length) return;
+        const boxes = pieces.map((piece) => piece.getBoundingClientRect());
+        const [left, top, right, bottom] = [
+            Math.min(...boxes.map((box) => box.left)),
+            Math.min(...boxes.map((box) => box.top)),
+            Math.max(...boxes.map((box) => box.right)),
+            Math.max(...boxes.map((box) => box.bottom)),
+        ];
+        const [x, y] = this.fromCenter((left + right) / 2, (top + bottom) / 2);
+        const factor = Math.min(
+            READABLE_SCALE / this.scaleOf(svg),
+            (FILLED_SHARE * this.frame.clientWidth) / (right - left),
+            (FILLED_SHARE * this.frame.clientHeight) / (bottom - top)
+        );
         if (factor > 1) this.move(-x, -y, factor);
     }
 }

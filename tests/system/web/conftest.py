@@ -1,0 +1,157 @@
+"""A reader of the page, who clicks and types, and the profile that most tests show."""
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from support.browser import chromium, console_errors
+from support.build import nprof
+from support.profiles import Frame, Module, proto_profile
+
+ROW_HEIGHT = 20
+MILLISECOND = 1_000_000
+
+
+class Reader:
+    def __init__(self, driver, folder):
+        self.driver, self.folder = driver, folder
+
+    def visit(self, url):
+        self.driver.get("about:blank")
+        self.driver.get(url)
+        self.wait(lambda: self.run("return performance.getEntriesByName('drawn').length"))
+
+    def open(self, *arguments, **options):
+        page = self.folder / "my pagé.html"
+        result = nprof("-html", f"-output={page}", *arguments, **options)
+        self.visit(page.as_uri())
+        return result
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def wait(self, condition):
+        WebDriverWait(self.driver, 60, poll_frequency=0.02).until(lambda _: condition())
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def text(self, selector):
+        return self.find(selector).text
+
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def type(self, box, text):
+        self.find(box).send_keys(text, Keys.ENTER)
+
+    def choose(self, menu, choice):
+        Select(self.find(f"select[name='{menu}']")).select_by_visible_text(choice)
+
+    def rows(self, table):
+        script = "return [...document.querySelectorAll(arguments[0])].map(row => "
+        return self.run(script + "[...row.cells].map(c => c.textContent))", f"{table} tbody tr")
+
+    def costs(self):
+        """Each function's self and total, from the table."""
+        self.find("#functions-tab").click()
+        return {row[4]: (row[0], row[2]) for row in self.rows("#functions")}
+
+    def point(self, depth, across, click=False):
+        """Points at a row of the flame graph, and returns the tooltip's words."""
+        box = self.find("main > section:not([hidden]) canvas").rect
+        actions = ActionChains(self.driver, duration=0)
+        pointer = actions.w3c_actions.pointer_action
+        y = box["y"] + (depth + 0.5) * ROW_HEIGHT
+        pointer.move_to_location(int(box["x"] + across * box["width"]), int(y))
+        if click:
+            pointer.click()
+        actions.perform()
+        return self.text("#tooltip").split()
+
+    def color(self, depth, across):
+        return self.run(
+            """const canvas = document.querySelector("#flame canvas");
+            const pen = canvas.getContext("2d");
+            return [...pen.getImageData(arguments[0] * canvas.width, arguments[1], 1, 1).data];""",
+            across,
+            depth * ROW_HEIGHT + 3,
+        )
+
+    def boxes(self):
+        """The call graph's boxes that are not faded out: each name with its figures."""
+        self.wait(lambda: self.find("#graph").get_attribute("aria-busy") == "false")
+        lines = self.run(
+            """return [...document.querySelectorAll(".node:not(.absent)")].map(
+                node => [...node.querySelectorAll("text")].map(text => text.textContent))"""
+        )
+        return {name: " ".join(figures) for name, *figures in lines}
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def reader(browser, tmp_path):
+    """Fails the test on any exception in the page, and on any breach of its security policy."""
+    yield Reader(browser, tmp_path)
+    assert console_errors(browser) == []
+
+
+@pytest.fixture
+def service(tmp_path):
+    """100 ms: main calls serve (70), which calls parse (40) and copy (20); and flush (30), which
+    calls copy. parse recurses. copy is in another module."""
+    source = tmp_path / "sérver code.c"
+    source.write_bytes(b"".join(b"\tstep(%d); /* </script> */\r\n" % n for n in range(1, 101)))
+    main, serve, flush = (Frame(name, address=0x1000) for name in ("main", "serve", "flush"))
+    leaf, call = (Frame("parse", str(source), line, address=0x1100) for line in (10, 12))
+    copy = Frame("copy", address=0x5000)
+    samples = [
+        ([leaf, serve, main], 25, {"thread": "worker", "route": "/a"}),
+        ([leaf, call, serve, main], 15, {"thread": "worker", "route": "/b"}),
+        ([copy, serve, main], 20, {"thread": "worker", "route": "/b"}),
+        ([serve, main], 10, {"thread": "worker"}),
+        ([copy, flush, main], 30, {"thread": "writer"}),
+    ]
+    path = tmp_path / "service.pb.gz"
+    path.write_bytes(
+        proto_profile(
+            [(stack, (1, time * MILLISECOND), labels) for stack, time, labels in samples],
+            types=(("samples", "count"), ("cpu", "nanoseconds")),
+            modules=[Module(0x1000, 0x2000, "/none/server"), Module(0x5000, 0x6000, "/none/c.so")],
+            duration=3 * 10**9,
+        )
+    )
+    return path
+
+
+@pytest.fixture
+def change(tmp_path):
+    """The flags for a difference in which grows gains 40 ms, and gone loses its 20."""
+    before, after = tmp_path / "before", tmp_path / "after"
+    for path, times in [(before, (30, 20, 50)), (after, (70, 0, 50))]:
+        named = zip(["grows", "gone", "steady"], times)
+        path.write_bytes(proto_profile([([n, "main"], t * MILLISECOND) for n, t in named if t]))
+    return [f"-diff_base={before}", after]
+
+
+@pytest.fixture
+def hostile(tmp_path):
+    """A profile with awkward text everywhere, and its function names as they should show."""
+    markup = "</script><img src=x onerror=alert(1)>"
+    names = [markup, "a\"b'c\\n&amp;", "x]]>y<!--", "{{script}}", "__proto__", "é" * 20_000]
+    shown = {name: name for name in names} | {"bad\udcff\x1b\n": "bad\ufffd\ufffd\ufffd"}
+    samples = [
+        ([Frame(name, name, 1, address=0x1000)], 10 - rank, {"thread": name, markup: name})
+        for rank, name in enumerate(shown)
+    ]
+    path = tmp_path / "hostile"
+    modules = [Module(0x1000, 0x2000, "/none/<b>]]>\udcff")]
+    types = [(markup, "count")]
+    path.write_bytes(proto_profile(samples, types=types, modules=modules, comments=[markup]))
+    return path, list(shown.values())

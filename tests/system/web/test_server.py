@@ -1,0 +1,101 @@
+"""nprof -http and -web."""
+
+import contextlib
+import http.client
+import re
+import socket
+import subprocess
+import time
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from support.build import NPROF, nprof
+
+
+@contextlib.contextmanager
+def serving(*arguments):
+    command = [NPROF, "-http=:0", "-no_browser", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            urls = (re.search(r"http://\S+", line) for line in server.stderr)
+            yield next(filter(None, urls))[0]
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+
+
+def status(url, path="/", method="GET", body=None, **headers):
+    with contextlib.closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request(method, path, body, {k.replace("_", "-"): v for k, v in headers.items()})
+        return connection.getresponse().status
+
+
+def test_the_call_graph_is_laid_out_again_for_each_filter(reader, service):
+    with serving(service) as url:
+        reader.visit(url + "#view=graph")
+        assert reader.boxes().keys() == {"main", "serve", "parse", "copy", "flush"}
+        reader.type("#focus", "flush")
+        assert reader.boxes()["copy"] == "30ms (30.00%)"
+        assert reader.run("return document.querySelectorAll('.node').length") == 3
+        reader.choose("Sample type", "samples")
+        assert reader.boxes()["copy"] == "1 (20.00%)"
+
+
+def test_each_side_of_a_difference_has_its_own_graph(reader, change):
+    with serving(*change) as url:
+        reader.visit(url + "#view=graph&side=before")
+        assert reader.boxes()["gone"] == "20ms (20.00%)"
+        reader.choose("Compare", "after")
+        assert reader.boxes()["grows"] == "70ms (58.33%)"
+
+
+def test_it_listens_on_loopback_and_refuses_foreign_hosts(service):
+    with serving(service) as url:
+        assert urlsplit(url).hostname == "127.0.0.1"
+        for host in ["localhost:1", "LOCALHOST", "127.0.0.1:80", "[::1]:80"]:
+            assert status(url, Host=host) == 200, host
+        for host in [
+            "evil.example",
+            "localhost.evil.example",
+            "127.0.0.1.example",
+            "192.0.2.1",
+            "",
+        ]:
+            assert status(url, Host=host) == 403, host
+
+
+def test_it_serves_no_file_and_refuses_malformed_requests(service):
+    binary = {"method": "POST", "Content_Type": "application/octet-stream"}
+    with serving(service) as url:
+        for path in [str(service), f"/../..{service}", f"/source?f={service}", "/graph"]:
+            assert status(url, path) == 404, path
+        assert status(url, "/graph?type=1&total=9", body=b"\1" * 5, **binary) == 200
+        assert status(url, "/graph?type=2&total=9", body=b"\1" * 5, **binary) == 400
+        assert status(url, "/graph?type=1&total=9", body=b"\1" * 6, **binary) == 400
+        assert status(url, "/graph?type=1&total=9", "POST", b"\1" * 5, Content_Type="text/plain") == 400
+
+
+@pytest.mark.parametrize("address", ["localhost", ":65536", ":-1"])
+def test_an_address_needs_a_port(service, address):
+    result = nprof(f"-http={address}", service, check=False)
+    assert result.returncode != 0 and "needs a port" in result.stderr
+
+
+def test_a_port_in_use_is_reported(service):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = nprof(f"-http=:{taken.getsockname()[1]}", service, check=False)
+    assert result.returncode != 0 and "in use" in result.stderr
+
+
+def test_web_hands_a_private_page_to_the_users_browser(reader, service, tmp_path):
+    opened, script = tmp_path / "opened", tmp_path / "browser.sh"
+    script.write_text(f'printf %s "$1" >{opened}.new && mv {opened}.new {opened}')
+    nprof("-web", service, env={"BROWSER": f"no-such-browser:sh {script}", "TMPDIR": tmp_path})
+    deadline = time.monotonic() + 60
+    while not opened.exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert Path(unquote(urlsplit(opened.read_text()).path)).stat().st_mode & 0o077 == 0
+    reader.visit(opened.read_text())
+    assert reader.text("#total") == "100ms cpu"
