@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-/* Where the descriptions begin; with it, the help fits in 100 columns. */
+/* The width of the longest flag with its alias and argument. */
 enum {
-    HELP_COLUMN = 28
+    HELP_COLUMN = 29
 };
 
 static const char *const true_words[] = {"1", "t", "true", "y", "yes", "on", NULL};

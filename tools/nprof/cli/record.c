@@ -28,17 +28,17 @@ struct record_options {
 #define FIELD(kind_, field) .kind = FLAG_##kind_, .offset = offsetof(struct record_options, field)
 
 static const struct flag record_flags[] = {
-    {"o", FIELD(TEXT, output), "FILE", "Where to write (nprof.out); the prefix of heap dumps",
+    {"o", FIELD(TEXT, output), "FILE", "where to write (nprof.out); the prefix of heap dumps",
      .alias = "output"},
-    {"F", FIELD(TEXT, frequency), "HZ", "Samples a second, from 1 to 10000 (100)",
+    {"F", FIELD(TEXT, frequency), "HZ", "samples a second, from 1 to 10000 (100)",
      .alias = "frequency"},
-    {"wall", FIELD(SWITCH, wall), .help = "Sample wall-clock time, running or waiting",
+    {"wall", FIELD(SWITCH, wall), .help = "sample wall-clock time, running or waiting",
      .alias = "realtime"},
-    {"threads", FIELD(TEXT, threads), "REGEX", "Record only threads with a matching name",
+    {"threads", FIELD(TEXT, threads), "REGEX", "record only threads with a matching name",
      .alias = "thread"},
-    {"heap", FIELD(SWITCH, heap), .help = "Record allocations instead of time"},
-    {"cpu", FIELD(SWITCH, cpu), .help = "With -heap, record CPU time as well"},
-    {"help", FIELD(SWITCH, wants_help), .help = "Print this help", .alias = "h"},
+    {"heap", FIELD(SWITCH, heap), .help = "record allocations instead of time"},
+    {"cpu", FIELD(SWITCH, cpu), .help = "with -heap, record CPU time as well"},
+    {"help", FIELD(SWITCH, wants_help), .help = "print this help", .alias = "h"},
     {0},
 };
 

@@ -49,11 +49,11 @@ static const struct command {
     const char *name, *alias, *argument, *help;
     bool (*run)(struct shell *shell, const char *argument, GError **error);
 } commands[] = {
-    {"help", NULL, " [NAME]", "Describe everything, or one command or setting", run_help},
-    {"options", "o", NULL, "List the settings", run_options},
-    {":", NULL, NULL, "Clear all filters", run_clear},
-    {"quit", "q", NULL, "Leave", run_quit},
-    {"exit", NULL, NULL, "Leave", run_quit},
+    {"help", NULL, " [NAME]", "describe everything, or one command or setting", run_help},
+    {"options", "o", NULL, "list the settings", run_options},
+    {":", NULL, NULL, "clear all filters", run_clear},
+    {"quit", "q", NULL, "leave", run_quit},
+    {"exit", NULL, NULL, "leave", run_quit},
     {0},
 };
 
