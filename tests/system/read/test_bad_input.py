@@ -71,6 +71,9 @@ def unfinished_gzip(data):
 CUT = {
     "binary": (CPU[: CPU.rindex(b"\x20\x00\x01\x00") + 3], 30_000_000),
     "heap": (HEAP[: HEAP.index("5120")], 3239),
+    "heap between lines": (HEAP[: HEAP.index(" 1: 1024")], 3239),
+    "binary in its maps": (cpu_profile([(3, [0x10010])], [APP], notes=False)[:-4], 30_000_000),
+    "jemalloc between stacks": (JEMALLOC[: JEMALLOC.index("@ 0x10021")], 3239),
     "jemalloc": (JEMALLOC[: JEMALLOC.index("  t*: 1:")], 3239),
     "folded": (FOLDED + "main;wor", 5),
     "gzip inside a count": (unfinished_gzip(FOLDED.encode() + b"main 12"), 5),

@@ -1,7 +1,10 @@
 """-proto, -raw, -collapsed and -speedscope, each read back by a real consumer."""
 
+import base64
 import gzip
 import json
+import os
+import re
 from collections import Counter
 
 import jsonschema
@@ -107,3 +110,15 @@ def test_names_that_are_no_symbols_keep_their_brackets_in_both_tools(tmp_path):
         path = save(tmp_path, data)
         for result in nprof("-top", path), go_pprof("-top", export("proto", path)):
             assert all(f" {name}\n" in result.stdout for name in names)
+
+
+def test_speedscope_itself_opens_the_export(tmp_path, speedscope):
+    data = base64.b64encode(export("speedscope", save(tmp_path, THREADED)).read_bytes()).decode()
+    # As speedscope's own command hands a file to its page.
+    loader = save(tmp_path, f'speedscope.loadFileFromBase64("p.json", "{data}")', "load.js")
+    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
+        --disable-background-networking --disable-component-update --virtual-time-budget=10000"""
+    flags = flags.split() + ["--no-sandbox"] * (os.geteuid() == 0)
+    page = f"{speedscope.as_uri()}/index.html#localProfilePath={loader}"
+    shown = run(["chromium", *flags, f"--user-data-dir={tmp_path}/browser", page]).stdout
+    assert re.search(r"busy\s*<span[^>]*>\(1/2\)", shown), shown[-3000:]

@@ -24,6 +24,7 @@ from support.top import parse_top, top
 FIRST, SECOND = (0x10100, 0x10010), (0x10100, 0x10020)
 SPELLINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "blank lines": lambda text: ("\n \n" + text.replace("\n", "\n\n")).encode(),
     "trailing spaces": lambda text: text.replace("\n", " \t \n").encode(),
     "no last newline": lambda text: text.rstrip().encode(),

@@ -195,7 +195,7 @@ bool merger_add(Merger *merger, const Profile *profile, GError **error)
 {
     Profile *sum = merger->sum;
     size_t most_columns = MAX(sum->sample_types->len, profile->sample_types->len);
-    g_autofree struct column *columns = g_new(struct column, most_columns);
+    g_autofree struct column *columns = g_new0(struct column, most_columns);
     if (!merge_header(sum, profile, columns, error))
         return false;
     merge_comments(merger, profile);

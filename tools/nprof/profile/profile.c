@@ -5,9 +5,16 @@
 
 #include <string.h>
 
+enum {
+    RECENT_STRINGS = 1024
+}; /* small enough to stay in the processor's nearest cache */
+
 struct profile_storage {
     struct arena arena;
     struct lookup strings, functions, label_sets;
+    /* By address. Callers often pass what is interned already, and a long name that many samples
+     * share must not be read again for each. */
+    const char *recent_strings[RECENT_STRINGS];
     GArray *label_scratch; /* struct label */
 };
 
@@ -79,6 +86,11 @@ static bool string_matches(const void *item, const void *key)
     return strncmp(text, wanted->text, wanted->length) == 0 && text[wanted->length] == '\0';
 }
 
+static const char **recent_string(Profile *profile, const char *text)
+{
+    return &profile->storage->recent_strings[hash_pointer(0, text) % RECENT_STRINGS];
+}
+
 const char *profile_intern_bytes(Profile *profile, const char *text, size_t length)
 {
     struct string_key key = {text, length ? strnlen(text, length) : 0};
@@ -88,12 +100,16 @@ const char *profile_intern_bytes(Profile *profile, const char *text, size_t leng
                                 string_matches, &key);
     if (!*place)
         *place = memcpy(profile_allocate(profile, key.length + 1), text, key.length);
-    return *place;
+    return *recent_string(profile, *place) = *place;
 }
 
 const char *profile_intern(Profile *profile, const char *text)
 {
-    return text && *text ? profile_intern_bytes(profile, text, strlen(text)) : empty_string;
+    if (!text || !*text)
+        return empty_string;
+    if (*recent_string(profile, text) == text)
+        return text;
+    return profile_intern_bytes(profile, text, strlen(text));
 }
 
 void profile_add_sample_type(Profile *profile, const char *type, const char *unit)

@@ -124,6 +124,7 @@ bool cpu_read(struct source *source, Profile *profile, GError **error)
         remove_handler_frames(profile);
         struct line_reader lines = line_reader_start(source, words.data - source->data);
         maps_read(&lines, profile);
+        source->is_cut |= lines.is_unfinished;
     }
     profile->period_type = *profile_sample_type(profile, 1);
     assign_mappings(profile);

@@ -21,10 +21,9 @@ bool heap_recognize(struct source *source)
     return text_take(&line, signature);
 }
 
-static bool read_header(struct text line, Profile *profile)
+static bool read_header(struct text line, Profile *profile, struct heap_counts *totals)
 {
-    struct heap_counts totals;
-    if (!text_take(&line, signature) || !heap_take_counts(&line, &totals) || !text_take(&line, "@"))
+    if (!text_take(&line, signature) || !heap_take_counts(&line, totals) || !text_take(&line, "@"))
         return false;
     for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
         if (!text_take(&line, kind->name))
@@ -33,7 +32,7 @@ static bool read_header(struct text line, Profile *profile)
         text_take(&line, "/");
         if (kind->period_divisor && text_take_decimal(&line, &period))
             period /= kind->period_divisor;
-        heap_start_profile(profile, &totals, period, NULL);
+        heap_start_profile(profile, totals, period, NULL);
         return true;
     }
     return false;
@@ -44,10 +43,12 @@ bool heap_read(struct source *source, Profile *profile, GError **error)
     struct line_reader lines = line_reader_start(source, 0);
     struct text line;
     line_reader_next_content(&lines, &line);
-    if (!read_header(line, profile))
+    struct heap_counts totals;
+    if (!read_header(line, profile, &totals))
         return fail(error, "line %zu is not the header of a known kind of heap profile",
                     lines.number);
 
+    int64_t objects = 0;
     g_auto(StackBuilder) stack = {.profile = profile};
     while (line_reader_next_content(&lines, &line) && !maps_is_heading(line)) {
         struct heap_counts counts;
@@ -55,10 +56,13 @@ bool heap_read(struct source *source, Profile *profile, GError **error)
             !stack_builder_parse(&stack, line)) {
             if (!line_reader_reject(&lines, "a heap sample", error))
                 return false;
-        } else if (!heap_add_sample(&stack, &counts, error)) {
+        } else if (heap_add_sample(&stack, &counts, error)) {
+            objects = add_saturating(objects, counts.in_use.objects);
+        } else {
             return false;
         }
     }
+    source->is_cut |= !maps_is_heading(line) && objects < totals.in_use.objects;
     maps_finish_text_profile(&lines, profile);
     return true;
 }

@@ -43,10 +43,12 @@ bool jemalloc_read(struct source *source, Profile *profile, GError **error)
     heap_start_profile(profile, &counts, period, jemalloc_functions);
 
     g_auto(StackBuilder) stack = {.profile = profile};
+    int64_t total_objects = counts.in_use.objects, objects = 0;
     bool has_stack = false;
     while (line_reader_next_content(&lines, &line) && !maps_is_heading(line)) {
         if (has_stack && take_all_threads(line, &counts)) {
             has_stack = false;
+            objects = add_saturating(objects, counts.in_use.objects);
             if (!heap_add_sample(&stack, &counts, error))
                 return false;
         } else if (!is_one_thread(line)) {
@@ -55,7 +57,7 @@ bool jemalloc_read(struct source *source, Profile *profile, GError **error)
                 return false;
         }
     }
-    source->is_cut |= has_stack;
+    source->is_cut |= has_stack || (!maps_is_heading(line) && objects < total_objects);
     maps_finish_text_profile(&lines, profile);
     return true;
 }

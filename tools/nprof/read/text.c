@@ -5,14 +5,16 @@
 struct line_reader line_reader_start(struct source *source, size_t offset)
 {
     const char *data = (const char *)source->data;
-    return (struct line_reader){.source = source, .rest = {data + offset, data + source->size}};
+    struct text rest = {data + offset, data + source->size};
+    char line_ending = memchr(rest.next, '\n', text_length(rest)) ? '\n' : '\r';
+    return (struct line_reader){.source = source, .rest = rest, .line_ending = line_ending};
 }
 
 bool line_reader_next(struct line_reader *reader, struct text *line)
 {
     struct text *rest = &reader->rest;
     while (rest->next < rest->end) {
-        const char *newline = memchr(rest->next, '\n', text_length(*rest));
+        const char *newline = memchr(rest->next, reader->line_ending, text_length(*rest));
         *line = text_trim((struct text){rest->next, newline ? newline : rest->end});
         rest->next = newline ? newline + 1 : rest->end;
         reader->number++;

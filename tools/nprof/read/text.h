@@ -11,6 +11,7 @@ struct text {
 struct line_reader {
     struct source *source;
     struct text rest;
+    char line_ending;   /* a carriage return only in text with no line feed */
     size_t number;      /* of the last line given, from 1 */
     bool is_unfinished; /* that line had no line ending */
 };
