@@ -66,7 +66,11 @@ def templates():
         "gcc -flto",
         "clang -flto -fuse-ld=lld",
         "gcc -static-pie",
-        "gcc -ffunction-sections -Wl,--gc-sections",
+        *(
+            f"gcc -fuse-ld={linker} -DHAS_UNUSED_CODE -ffunction-sections -Wl,--gc-sections"
+            for linker in ("bfd", "gold", "lld")
+        ),
+        "gcc -gdwarf64",
         AARCH64,
     ],
 )
@@ -195,7 +199,7 @@ def test_the_vdso_is_named_only_if_it_is_this_kernels(tmp_path):
         loaded = Loaded(tmp_path / "vdso", path="[vdso]", **changes)
         return names_at(loaded.profile(tmp_path / "profile", [address]))
 
-    assert names()[0][-1].endswith("clock_getres")
+    assert re.fullmatch("__(vdso|kernel)_clock_getres", names()[0][-1])
     assert names(build_id="ab" * 20) == ([], "")
 
 

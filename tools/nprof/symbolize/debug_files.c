@@ -84,16 +84,10 @@ ElfFile *find_debug_file_by_link(const ElfFile *file, const char *sysroot)
     return NULL;
 }
 
-static Elf_Data *section_contents(const ElfFile *file, const char *name)
-{
-    Elf_Data *data = elf_getdata(elf_file_section(file, name, NULL), NULL);
-    return data && data->d_buf ? data : NULL;
-}
-
 ElfFile *find_shared_debug_file(const ElfFile *file, const char *sysroot)
 {
     /* The section holds a path, a zero byte and a build id. */
-    Elf_Data *link = section_contents(file, ".gnu_debugaltlink");
+    Elf_Data *link = elf_file_section_contents(file, ".gnu_debugaltlink");
     size_t length = link ? strnlen(link->d_buf, link->d_size) : 0;
     if (!link || length == link->d_size)
         return NULL;
@@ -110,7 +104,7 @@ ElfFile *find_shared_debug_file(const ElfFile *file, const char *sysroot)
 
 ElfFile *open_mini_debug_info(const ElfFile *file)
 {
-    Elf_Data *packed = section_contents(file, ".gnu_debugdata");
+    Elf_Data *packed = elf_file_section_contents(file, ".gnu_debugdata");
     /* Memory is taken only for the pages that get written. */
     g_autofree uint8_t *image = packed ? g_try_malloc(MAX_MINI_DEBUG_INFO_SIZE) : NULL;
     uint64_t memory_limit = MAX_MINI_DEBUG_INFO_SIZE;

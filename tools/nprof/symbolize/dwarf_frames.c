@@ -1,5 +1,7 @@
 #include "symbolize/dwarf_frames.h"
 
+#include "symbolize/line_table.h"
+
 #include <dwarf.h>
 
 /* Bounds the recursion on damaged files. Heavily inlined C++ nests about a hundred deep. */
@@ -23,6 +25,8 @@ struct walk {
     Naming *naming;
     struct scope **innermost; /* for each address */
     GPtrArray *scopes;
+    struct line_row *rows; /* for each address */
+    struct cursor line_section;
 
     /* The compilation unit at hand. */
     Dwarf_Die unit;
@@ -142,8 +146,12 @@ static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
 }
 
-static uint32_t intern_path(struct walk *walk, const char *name)
+static uint32_t intern_path(struct walk *walk, size_t file)
 {
+    Dwarf_Files *files;
+    if (dwarf_getsrcfiles(&walk->unit, &files, NULL) != 0)
+        return 0;
+    const char *name = dwarf_filesrc(files, file, NULL, NULL);
     uint32_t path = GPOINTER_TO_UINT(g_hash_table_lookup(walk->paths, name));
     if (path || !name)
         return path;
@@ -171,13 +179,11 @@ static void describe_scope(struct walk *walk, struct scope *scope)
     int start_line;
     if (dwarf_decl_line(die, &start_line) == 0)
         scope->start_line = start_line;
-    Dwarf_Files *files;
     Dwarf_Word number;
     if (number_attribute(die, DW_AT_call_line, &number))
         scope->call_line = number;
-    if (number_attribute(die, DW_AT_call_file, &number) &&
-        dwarf_getsrcfiles(&walk->unit, &files, NULL) == 0)
-        scope->call_file = intern_path(walk, dwarf_filesrc(files, number, NULL, NULL));
+    if (number_attribute(die, DW_AT_call_file, &number))
+        scope->call_file = intern_path(walk, number);
 }
 
 static void add_frames(struct walk *walk, size_t index)
@@ -185,16 +191,15 @@ static void add_frames(struct walk *walk, size_t index)
     struct named_address *address = &walk->addresses[index];
     GArray *frames = walk->naming->frames;
     struct named_frame frame = {0};
-    Dwarf_Line *row = walk->needs_lines ? dwarf_getsrc_die(&walk->unit, address->address) : NULL;
-    int line;
-    if (row && dwarf_lineno(row, &line) == 0) {
-        frame.file = intern_path(walk, dwarf_linesrc(row, NULL, NULL));
-        frame.line = line;
+    const struct line_row *row = &walk->rows[index];
+    if (row->is_found) {
+        frame.file = intern_path(walk, row->file);
+        frame.line = row->line;
     }
 
     address->first_frame = frames->len;
     /* Assembly code has lines but no functions. */
-    if (!walk->innermost[index] && row)
+    if (!walk->innermost[index] && row->is_found)
         g_array_append_val(frames, frame);
     for (struct scope *scope = walk->innermost[index]; scope; scope = scope->caller) {
         if (!scope->is_described)
@@ -228,20 +233,39 @@ static void search_unit(struct walk *walk, Dwarf_Die *root)
         walk->is_thorough = pass > 0;
         find_functions(walk, root, 0);
     }
+    const size_t *wanted = (const size_t *)walk->wanted->data;
+    for (guint i = 0; i < walk->wanted->len; i++)
+        walk->rows[wanted[i]].is_found = false;
+    Dwarf_Word table;
+    if (walk->needs_lines && number_attribute(&walk->unit, DW_AT_stmt_list, &table))
+        find_line_rows(walk->line_section, table, walk->addresses, walk->count, walk->rows);
     g_hash_table_remove_all(walk->paths);
     for (guint i = 0; i < walk->wanted->len; i++)
-        add_frames(walk, g_array_index(walk->wanted, size_t, i));
+        add_frames(walk, wanted[i]);
 }
 
-struct dwarf_findings find_dwarf_frames(Dwarf *dwarf, struct named_address *addresses, size_t count,
+struct dwarf_findings find_dwarf_frames(const ElfFile *file, Dwarf *dwarf,
+                                        struct named_address *addresses, size_t count,
                                         bool needs_lines, Naming *naming)
 {
     g_autofree struct scope **innermost = g_new0(struct scope *, count);
     g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) wanted = g_array_new(false, false, sizeof(size_t));
     g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
-    struct walk walk = {addresses, count,  needs_lines,      naming,
-                        innermost, scopes, .wanted = wanted, .paths = paths};
+    g_autofree struct line_row *rows = g_new0(struct line_row, count);
+    struct walk walk = {.addresses = addresses,
+                        .count = count,
+                        .needs_lines = needs_lines,
+                        .naming = naming,
+                        .innermost = innermost,
+                        .scopes = scopes,
+                        .rows = rows,
+                        .wanted = wanted,
+                        .paths = paths};
+    Elf_Data *lines = elf_file_section_contents(file, ".debug_line")
+                          ?: elf_file_section_contents(file, ".zdebug_line");
+    if (lines)
+        walk.line_section = cursor_over(file, lines->d_buf, lines->d_size);
     struct dwarf_findings findings = {0};
 
     /* Each unit's own ranges are used, since clang writes no .debug_aranges. */

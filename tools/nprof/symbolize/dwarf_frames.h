@@ -1,6 +1,7 @@
 /* Finds the functions, inlined ones included, at many addresses in one pass over the DWARF. */
 #pragma once
 
+#include "symbolize/elf_file.h"
 #include "symbolize/naming.h"
 
 #include <elfutils/libdw.h>
@@ -11,5 +12,6 @@ struct dwarf_findings {
 };
 
 /* Gives frames to those of `addresses` (sorted, and with none yet) that the DWARF covers. */
-struct dwarf_findings find_dwarf_frames(Dwarf *dwarf, struct named_address *addresses, size_t count,
+struct dwarf_findings find_dwarf_frames(const ElfFile *file, Dwarf *dwarf,
+                                        struct named_address *addresses, size_t count,
                                         bool needs_lines, Naming *naming);

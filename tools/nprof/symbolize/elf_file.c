@@ -157,6 +157,12 @@ Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *head
     return NULL;
 }
 
+Elf_Data *elf_file_section_contents(const ElfFile *file, const char *name)
+{
+    Elf_Data *data = elf_getdata(elf_file_section(file, name, NULL), NULL);
+    return data && data->d_buf ? data : NULL;
+}
+
 uint64_t elf_file_section_end(const ElfFile *file, uint64_t address)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {

@@ -33,6 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 const char *elf_file_section_name(const ElfFile *file, Elf_Scn *section, GElf_Shdr *header);
 /* The section with this name, if its contents are in the file. `header` may be NULL. */
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
+/* NULL if there are none. */
+Elf_Data *elf_file_section_contents(const ElfFile *file, const char *name);
 /* Where the section of code that holds `address` ends, or 0. */
 uint64_t elf_file_section_end(const ElfFile *file, uint64_t address);
 bool elf_file_has_dwarf(const ElfFile *file);

@@ -168,8 +168,8 @@ static bool add_addresses(Module *module, GArray *missing, Naming *naming)
     struct named_address *addresses = (struct named_address *)missing->data;
     struct dwarf_findings findings = {0};
     if (module_dwarf(module))
-        findings =
-            find_dwarf_frames(module->dwarf, addresses, missing->len, module->needs_lines, naming);
+        findings = find_dwarf_frames(module->dwarf_file, module->dwarf, addresses, missing->len,
+                                     module->needs_lines, naming);
     for (guint i = 0; i < missing->len; i++)
         name_outermost_frame(module, &addresses[i], naming);
     g_array_append_vals(naming->addresses, addresses, missing->len);

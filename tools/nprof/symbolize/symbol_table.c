@@ -15,17 +15,12 @@ static const char *const clone_suffixes[] = {
     "llvm", "localalias", "specialized", "clone", "__uniq",
 };
 
-static Elf_Data *find_versions(const ElfFile *file)
-{
-    Elf_Scn *section = elf_file_section(file, ".gnu.version", NULL);
-    return section ? elf_getdata(section, NULL) : NULL;
-}
-
 static void add_symbols(GArray *candidates, const ElfFile *file, Elf_Scn *section,
                         const GElf_Shdr *header)
 {
     Elf_Data *data = elf_getdata(section, NULL);
-    Elf_Data *versions = header->sh_type == SHT_DYNSYM ? find_versions(file) : NULL;
+    Elf_Data *versions =
+        header->sh_type == SHT_DYNSYM ? elf_file_section_contents(file, ".gnu.version") : NULL;
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         int type = GELF_ST_TYPE(symbol.st_info);
@@ -56,9 +51,12 @@ static uint64_t alias_rank(const struct candidate *candidate)
     const char *name = candidate->range.name;
     size_t length = strcspn(name, "@");
     bool is_obsolete = candidate->is_obsolete || (name[length] && name[length + 1] != '@');
-    uint64_t underscores = MIN(strspn(name, "_"), 3);
-    return (uint64_t)is_obsolete << 35 | (uint64_t)candidate->is_local << 34 | underscores << 32 |
-           (uint32_t)length;
+    /* The vDSO's short names are also those of the libc functions that call it. */
+    uint64_t underscores = g_str_has_prefix(name, "__vdso_") ? 0 : 1 + MIN(strspn(name, "_"), 2);
+    /* An empty function has the address of the one after it. */
+    bool is_empty = candidate->range.size == 0;
+    return (uint64_t)is_empty << 36 | (uint64_t)is_obsolete << 35 |
+           (uint64_t)candidate->is_local << 34 | underscores << 32 | (uint32_t)length;
 }
 
 static bool is_better_alias(const struct candidate *a, const struct candidate *b)
@@ -81,7 +79,7 @@ static void add_function(struct symbol_table *table, const struct candidate *ali
 
     for (size_t i = 0; i < count; i++) {
         const char *name = aliases[i].range.name;
-        if (&aliases[i] != best && strncmp(name, "_Z", 2) != 0)
+        if (&aliases[i] != best && aliases[i].range.size && strncmp(name, "_Z", 2) != 0)
             g_hash_table_insert(table->aliases, (char *)name, (char *)function.name);
     }
 }

@@ -1,5 +1,7 @@
 #include "symbolize/unwind_ranges.h"
 
+#include "symbolize/cursor.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
@@ -9,18 +11,14 @@ enum {
     ENCODING_BASE = 0xf0
 };
 
-struct cursor {
-    const uint8_t *next, *end;
-    const unsigned char *identity; /* e_ident, for the word size and the byte order */
-};
-
 /* Linkers accept only the formats of fixed size, since they must sort the entries. */
-static bool read_encoded(struct cursor *cursor, uint8_t encoding, uint64_t *value)
+static bool read_encoded(const ElfFile *file, struct cursor *cursor, uint8_t encoding,
+                         uint64_t *value)
 {
     size_t size;
     switch (encoding & ENCODING_FORMAT & ~DW_EH_PE_signed) {
     case DW_EH_PE_absptr:
-        size = cursor->identity[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+        size = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
         break;
     case DW_EH_PE_udata2:
         size = 2;
@@ -34,37 +32,26 @@ static bool read_encoded(struct cursor *cursor, uint8_t encoding, uint64_t *valu
     default:
         return false;
     }
-    if (cursor->end - cursor->next < (ptrdiff_t)size)
-        return false;
-    *value = 0;
-    for (size_t i = 0; i < size; i++)
-        *value =
-            *value << 8 | cursor->next[cursor->identity[EI_DATA] == ELFDATA2MSB ? i : size - 1 - i];
-    cursor->next += size;
-    if (encoding & DW_EH_PE_signed) {
-        uint64_t sign = UINT64_C(1) << (8 * size - 1);
-        *value = (*value ^ sign) - sign;
-    }
-    return true;
+    *value = cursor_unsigned(cursor, size);
+    if (encoding & DW_EH_PE_signed)
+        *value = extend_sign(*value, 8 * size);
+    return !cursor->has_failed;
 }
 
 /* How the entries that share this CIE write their addresses, or DW_EH_PE_omit. */
-static uint8_t address_encoding(const Dwarf_CIE *cie, const unsigned char *identity)
+static uint8_t address_encoding(const ElfFile *file, const Dwarf_CIE *cie)
 {
     if (cie->augmentation[0] != 'z')
         return DW_EH_PE_absptr;
-    struct cursor cursor = {cie->augmentation_data,
-                            cie->augmentation_data + cie->augmentation_data_size, identity};
+    struct cursor cursor = cursor_over(file, cie->augmentation_data, cie->augmentation_data_size);
     for (const char *letter = cie->augmentation + 1; *letter; letter++) {
         if (!strchr("LPR", *letter))
             continue;
-        if (cursor.next >= cursor.end)
-            return DW_EH_PE_omit;
-        uint8_t encoding = *cursor.next++;
+        uint8_t encoding = cursor_unsigned(&cursor, 1);
         uint64_t personality;
         if (*letter == 'R')
             return encoding;
-        if (*letter == 'P' && !read_encoded(&cursor, encoding, &personality))
+        if (*letter == 'P' && !read_encoded(file, &cursor, encoding, &personality))
             return DW_EH_PE_omit;
     }
     return DW_EH_PE_absptr;
@@ -86,11 +73,11 @@ GArray *read_unwind_ranges(const ElfFile *file)
             dwarf_next_cfi(identity, data, true, entry.fde.CIE_pointer, &unused, &common) != 0 ||
             !dwarf_cfi_cie_p(&common))
             continue;
-        uint8_t encoding = address_encoding(&common.cie, identity);
-        struct cursor cursor = {entry.fde.start, entry.fde.end, identity};
+        uint8_t encoding = address_encoding(file, &common.cie);
+        struct cursor cursor = cursor_over(file, entry.fde.start, entry.fde.end - entry.fde.start);
         struct code_range range = {0};
-        if (!read_encoded(&cursor, encoding, &range.start) ||
-            !read_encoded(&cursor, encoding, &range.size))
+        if (!read_encoded(file, &cursor, encoding, &range.start) ||
+            !read_encoded(file, &cursor, encoding, &range.size))
             continue;
         if ((encoding & ENCODING_BASE) == DW_EH_PE_pcrel)
             range.start += header.sh_addr + (entry.fde.start - (const uint8_t *)data->d_buf);

@@ -47,6 +47,15 @@ long exported(long count)
 
 long _exported_alias(long count) __attribute__((alias("exported")));
 
+#ifdef HAS_UNUSED_CODE
+/* Once discarded, its lines run from address 0 to beyond the start of the real code. */
+#define TEN(code) code code code code code code code code code code
+void unused(void)
+{
+    TEN(TEN(TEN(sink *= 5;)))
+}
+#endif
+
 int main(int count, char **words)
 {
     return (int)exported(count + words[0][0]);
