@@ -1,4 +1,4 @@
-/* profile_copy: every array of the copy has the same order as the original's. */
+/* profile_copy: mappings, locations and samples keep their indices. */
 #include "profile/lookup.h"
 #include "profile/profile.h"
 
@@ -30,7 +30,7 @@ static void copy_header(Profile *copy, const Profile *profile)
 
 static void copy_locations(Profile *copy, const Profile *profile)
 {
-    g_autofree struct function **functions = g_new(struct function *, profile->functions->len);
+    struct function **functions = g_new(struct function *, profile->functions->len);
     for (size_t index = 0; index < profile->functions->len; index++)
         functions[index] = profile_intern_function(copy, profile->functions->pdata[index]);
 
@@ -43,6 +43,7 @@ static void copy_locations(Profile *copy, const Profile *profile)
         for (size_t line = 0; line < added->line_count; line++)
             added->lines[line].function = functions[added->lines[line].function->index];
     }
+    g_free(functions);
 }
 
 static void copy_samples(Profile *copy, const Profile *profile)

@@ -191,15 +191,9 @@ static bool all_zero(const int64_t *values, size_t count)
     return true;
 }
 
-bool merger_add(Merger *merger, const Profile *profile, GError **error)
+static void merge_samples(Merger *merger, const Profile *profile, const struct column *columns)
 {
     Profile *sum = merger->sum;
-    size_t most_columns = MAX(sum->sample_types->len, profile->sample_types->len);
-    g_autofree struct column *columns = g_new0(struct column, most_columns);
-    if (!merge_header(sum, profile, columns, error))
-        return false;
-    merge_comments(merger, profile);
-
     struct translation translation = {
         .mappings = g_new0(struct mapping *, profile->mappings->len),
         .functions = g_new0(struct function *, profile->functions->len),
@@ -210,7 +204,7 @@ bool merger_add(Merger *merger, const Profile *profile, GError **error)
         merge_mapping(merger, profile->mappings->pdata[0]);
 
     size_t column_count = sum->sample_types->len;
-    g_autofree int64_t *values = g_new(int64_t, column_count);
+    int64_t *values = g_new(int64_t, column_count);
     for (size_t index = 0; index < profile->samples->len; index++) {
         const struct sample *sample = profile_sample(profile, index);
         for (size_t column = 0; column < column_count; column++)
@@ -223,7 +217,20 @@ bool merger_add(Merger *merger, const Profile *profile, GError **error)
     g_free(translation.functions);
     g_free(translation.locations);
     lookup_deinit(&translation.label_sets);
-    return true;
+    g_free(values);
+}
+
+bool merger_add(Merger *merger, const Profile *profile, GError **error)
+{
+    size_t most_columns = MAX(merger->sum->sample_types->len, profile->sample_types->len);
+    struct column *columns = g_new0(struct column, most_columns);
+    bool is_compatible = merge_header(merger->sum, profile, columns, error);
+    if (is_compatible) {
+        merge_comments(merger, profile);
+        merge_samples(merger, profile, columns);
+    }
+    g_free(columns);
+    return is_compatible;
 }
 
 Profile *merger_finish(Merger *merger)

@@ -50,13 +50,14 @@ static void remove_second_frame(struct sample *sample)
 static bool remove_shared_second_frame(Profile *profile)
 {
     size_t count = profile->samples->len, needed = count - count / STACKS_PER_EXCEPTION;
-    g_autofree size_t *uses = g_new0(size_t, profile->locations->len + 1);
+    size_t *uses = g_new0(size_t, profile->locations->len + 1);
     const struct location *shared = NULL;
     for (size_t index = 0; index < count; index++) {
         const struct sample *sample = profile_sample(profile, index);
         if (sample->depth > 1 && ++uses[sample->frames[1]->index] >= needed)
             shared = sample->frames[1];
     }
+    g_free(uses);
     for (size_t index = 0; shared && index < count; index++) {
         struct sample *sample = profile_sample(profile, index);
         if (sample->depth > 1 && sample->frames[1] == shared)
