@@ -17,7 +17,7 @@ from support.measure import cost_of, print_table, verdict
 from support.peers import go_pprof_path
 from support.profiles import proto_profile
 
-STACKS, FUNCTIONS, RUNS = 100_000, 10_000, 3
+STACKS, FUNCTIONS, RUNS = 100_000, 10_000, 5
 DRAW_LIMIT, ANSWER_LIMIT = 1000, 100  # milliseconds
 
 # Runs `act`, and reports how long it was until the browser had drawn the next frame.
@@ -93,9 +93,9 @@ def save_go_page(profile, page):
             server.terminate()
 
 
-def time_page(driver, page, actions):
+def time_page(driver, page, actions, runs):
     times = {name: [] for name in ["draw", *actions]}
-    for _ in range(RUNS):
+    for _ in range(runs):
         driver.get("about:blank")
         driver.get(page.as_uri())
         drawn = WebDriverWait(driver, 300).until(
@@ -115,9 +115,10 @@ def main():
         save_go_page(profile, go_page)
         with chromium() as driver:
             driver.set_script_timeout(300)
+            driver.set_page_load_timeout(300)
             driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": FIRST_FRAME})
-            ours = time_page(driver, our_page, OUR_ACTIONS)
-            theirs = time_page(driver, go_page, GO_ACTIONS)
+            ours = time_page(driver, our_page, OUR_ACTIONS, RUNS)
+            theirs = time_page(driver, go_page, GO_ACTIONS, 1)  # it takes long
         sizes = [page.stat().st_size / 1e6 for page in (our_page, go_page)]
 
     rows = []
