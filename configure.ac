@@ -29,8 +29,10 @@ NPROF_REQUIRE([GLIB], [gio-unix-2.0 >= 2.72], [libglib2.0-dev])
 NPROF_REQUIRE([DW], [libdw libelf], [libdw-dev])
 NPROF_REQUIRE([LZMA], [liblzma], [liblzma-dev])
 NPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
+NPROF_REQUIRE([DEFLATE], [libdeflate], [libdeflate-dev])
 NPROF_REQUIRE([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
 NPROF_REQUIRE([CAPSTONE], [capstone], [libcapstone-dev])
+NPROF_REQUIRE([CURL], [libcurl], [libcurl4-openssl-dev])
 NPROF_REQUIRE([EDIT], [libedit], [libedit-dev])
 NPROF_REQUIRE([JANSSON], [jansson], [libjansson-dev])
 NPROF_REQUIRE([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev])
@@ -47,5 +49,5 @@ PKG_CHECK_MODULES([GTEST], [gtest_main], [], [AC_MSG_WARN([make check needs libg
 AC_ARG_VAR([PYTHON], [the Python that runs the tests and benchmarks])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile nprof.pc libprofiler.pc])
 AC_OUTPUT

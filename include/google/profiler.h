@@ -1,0 +1,2 @@
+/* The older name of this header. */
+#include <gperftools/profiler.h>

@@ -1,0 +1,26 @@
+/* Takes an output path from the environment, and tells a run's first process from its descendants.
+ *
+ * The first process respells the variable for its children: as an absolute path, since they may
+ * change directory, and with "/.//./" before the file's name. It still names the same file, and no
+ * variable is added. A process that finds that spelling writes to a file with its id in the name.
+ */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+enum {
+    LONGEST_VARIABLE_NAME = 32
+};
+
+struct inherited_path {
+    char path[PATH_MAX]; /* absolute; "" if the variable is not set */
+    bool is_inherited;
+    char entry[LONGEST_VARIABLE_NAME + PATH_MAX]; /* becomes part of the environment */
+};
+
+/* `result` must have static storage. Call it before main. Returns whether there is a path. */
+bool inherited_path_read(const char *variable, struct inherited_path *result);
+
+/* Empties the variable, so that programs executed from now on are not profiled. */
+void inherited_path_withhold(const char *variable, struct inherited_path *path);

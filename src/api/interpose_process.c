@@ -1,0 +1,55 @@
+/* The ways to make a child, or to end, that run no handler of pthread_atfork or atexit. */
+#include "api/lifecycle.h"
+#include "base/next.h"
+
+#include <stdarg.h>
+
+EXPORT pid_t _Fork(void)
+{
+    bool is_followed = lifecycle_follows_clone(0);
+    pid_t child = NEXT(_Fork)();
+    if (child == 0 && is_followed)
+        lifecycle_after_fork();
+    return child;
+}
+
+struct child_start {
+    int (*routine)(void *);
+    void *argument;
+};
+
+/* The child has a copy of the parent's stack, and so of `start`. */
+static int run_child(void *start)
+{
+    const struct child_start *child = start;
+    lifecycle_after_fork();
+    int status = child->routine(child->argument);
+    lifecycle_finish();
+    return status;
+}
+
+EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...)
+{
+    va_list rest;
+    va_start(rest, argument);
+    pid_t *parent_id = va_arg(rest, pid_t *);
+    void *storage = va_arg(rest, void *);
+    pid_t *child_id = va_arg(rest, pid_t *);
+    va_end(rest);
+    struct child_start start = {routine, argument};
+    if (routine && lifecycle_follows_clone(flags))
+        return NEXT(clone)(run_child, stack, flags, &start, parent_id, storage, child_id);
+    return NEXT(clone)(routine, stack, flags, argument, parent_id, storage, child_id);
+}
+
+EXPORT void _exit(int status)
+{
+    lifecycle_finish();
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}

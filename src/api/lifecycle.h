@@ -1,0 +1,22 @@
+/* Follows the process from load to exit, through fork and exec, and tells each service. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Claims the process, and readies the unwinder and the interposed functions. A service calls it
+ * before it first starts, with none of our locks held: it takes the loader's. Returns false where
+ * nothing may be recorded: under a fatal seccomp filter, or in a child that we did not see made. */
+bool lifecycle_prepare(void);
+
+/* The command line that the process started with. */
+const char *lifecycle_command(void);
+
+/* The rest is signal-safe, and does nothing unless the process is ours. */
+void lifecycle_before_exec(void);
+void lifecycle_after_exec(void);
+void lifecycle_finish(void);
+void lifecycle_forbid(void);
+
+/* Call the second in the child, if the first was true in the parent. A fork has no flags. */
+bool lifecycle_follows_clone(unsigned long flags);
+void lifecycle_after_fork(void);

@@ -1,0 +1,44 @@
+/* The label functions of <nprof.h>. */
+#include "api/public.h"
+#include "sample/thread_life.h"
+
+#include <errno.h>
+
+_Static_assert(NPROF_MAX_LABELS == MAX_LABELS && NPROF_MAX_LABEL_KEY + 1 == LABEL_KEY_SIZE &&
+                   NPROF_MAX_LABEL_VALUE + 1 == LABEL_VALUE_SIZE,
+               "the header states the limits");
+
+static struct labels *current_labels(void)
+{
+    struct thread *thread = thread_current;
+    return thread && thread->has_labels ? &thread->workspace->labels : NULL;
+}
+
+EXPORT int nprof_label_set(const char *key, const char *value)
+{
+    if (!current_labels()) {
+        thread_life_init();
+        struct thread *thread = thread_life_announce();
+        if (!thread)
+            return ENOMEM;
+        thread->has_labels = true;
+    }
+    return labels_set(&thread_current->workspace->labels, key, value);
+}
+
+EXPORT void nprof_label_clear(const char *key)
+{
+    if (current_labels())
+        labels_set(current_labels(), key, NULL);
+}
+
+EXPORT void nprof_labels_clear(void)
+{
+    if (current_labels())
+        current_labels()->used = 0;
+}
+
+EXPORT const char *nprof_label_get(const char *key)
+{
+    return key && current_labels() ? labels_get(current_labels(), key) : NULL;
+}

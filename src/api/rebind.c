@@ -1,0 +1,158 @@
+#include "api/rebind.h"
+
+#include "base/next.h"
+#include "base/system.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+struct request {
+    const struct rebinding *rebindings;
+    size_t count;
+};
+
+struct object_tables {
+    const struct dl_phdr_info *object;
+    ElfW(Sym) * symbols;
+    const char *names;
+    const uint32_t *hash; /* DT_GNU_HASH */
+    struct relocations {
+        const ElfW(Rela) * entries;
+        size_t size;
+    } calls, data;
+};
+
+static const ElfW(Phdr) *
+    segment_holding(const struct dl_phdr_info *object, unsigned type, uintptr_t address)
+{
+    for (const ElfW(Phdr) *each = object->dlpi_phdr; each < object->dlpi_phdr + object->dlpi_phnum;
+         each++)
+        if (each->p_type == type && address - (object->dlpi_addr + each->p_vaddr) < each->p_memsz)
+            return each;
+    return NULL;
+}
+
+static void overwrite(const struct dl_phdr_info *object, uintptr_t *place, uintptr_t value)
+{
+    uintptr_t page_size = getauxval(AT_PAGESZ), page = (uintptr_t)place & -page_size;
+    const ElfW(Phdr) *segment = segment_holding(object, PT_LOAD, (uintptr_t)place);
+    if (!segment)
+        return;
+    /* The loader protects only the whole pages of the part that is read-only after relocation. */
+    bool is_writable =
+        segment->p_flags & PF_W && !segment_holding(object, PT_GNU_RELRO, page + page_size - 1);
+    int protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    if (!is_writable && mprotect((void *)page, page_size, protection | PROT_WRITE) != 0)
+        return;
+    __atomic_store_n(place, value, __ATOMIC_RELEASE);
+    if (!is_writable)
+        mprotect((void *)page, page_size, protection);
+}
+
+static struct object_tables read_tables(const struct dl_phdr_info *object)
+{
+    struct object_tables tables = {.object = object};
+    const ElfW(Dyn) *entry = NULL;
+    for (int i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            entry = (const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+    for (; entry && entry->d_tag != DT_NULL; entry++) {
+        /* The loader has relocated these, unless the section is read-only. */
+        uintptr_t value = entry->d_un.d_val;
+        void *address = (void *)(value < object->dlpi_addr ? value + object->dlpi_addr : value);
+        tables.symbols = entry->d_tag == DT_SYMTAB ? address : tables.symbols;
+        tables.names = entry->d_tag == DT_STRTAB ? address : tables.names;
+        tables.hash = entry->d_tag == DT_GNU_HASH ? address : tables.hash;
+        tables.calls.entries = entry->d_tag == DT_JMPREL ? address : tables.calls.entries;
+        tables.calls.size = entry->d_tag == DT_PLTRELSZ ? value : tables.calls.size;
+        tables.data.entries = entry->d_tag == DT_RELA ? address : tables.data.entries;
+        tables.data.size = entry->d_tag == DT_RELASZ ? value : tables.data.size;
+    }
+    return tables;
+}
+
+/* Every version of the name is in one chain of the hash table. */
+static void rebind_definition(const struct object_tables *tables, const struct rebinding *rebinding)
+{
+    uint32_t hash = 5381;
+    for (const char *letter = rebinding->name; *letter; letter++)
+        hash = hash * 33 + *letter;
+    uint32_t bucket_count = tables->hash[0], first_symbol = tables->hash[1];
+    const uint32_t *buckets = tables->hash + 4 + tables->hash[2] * sizeof(uintptr_t) / sizeof hash;
+    uintptr_t load = tables->object->dlpi_addr;
+    for (uint32_t index = buckets[hash % bucket_count]; index; index++) {
+        ElfW(Sym) *symbol = &tables->symbols[index];
+        if (load + symbol->st_value == (uintptr_t)rebinding->original &&
+            strcmp(tables->names + symbol->st_name, rebinding->name) == 0)
+            overwrite(tables->object, &symbol->st_value, (uintptr_t)rebinding->replacement - load);
+        if (buckets[bucket_count + index - first_symbol] & 1)
+            break;
+    }
+}
+
+static void rebind_imports(const struct object_tables *tables, struct relocations relocations,
+                           const struct request *request)
+{
+    for (size_t i = 0; relocations.entries && i < relocations.size / sizeof(ElfW(Rela)); i++) {
+        const ElfW(Rela) *relocation = &relocations.entries[i];
+        size_t symbol = ELF64_R_SYM(relocation->r_info);
+        uintptr_t *place = (uintptr_t *)(tables->object->dlpi_addr + relocation->r_offset);
+        if (!symbol || (uintptr_t)place % sizeof *place ||
+            ELF64_ST_TYPE(tables->symbols[symbol].st_info) == STT_OBJECT)
+            continue;
+        for (const struct rebinding *each = request->rebindings;
+             each < request->rebindings + request->count; each++)
+            if (*place == (uintptr_t)each->original &&
+                strcmp(tables->names + tables->symbols[symbol].st_name, each->name) == 0)
+                overwrite(tables->object, place, (uintptr_t)each->replacement);
+    }
+}
+
+static int rebind_definitions(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    (void)size;
+    const struct request *request = argument;
+    struct object_tables tables = read_tables(object);
+    for (size_t i = 0; i < request->count && tables.hash; i++)
+        if (segment_holding(object, PT_LOAD, (uintptr_t)request->rebindings[i].original))
+            rebind_definition(&tables, &request->rebindings[i]);
+    return 0;
+}
+
+static int rebind_object(struct dl_phdr_info *object, size_t size, void *request)
+{
+    (void)size;
+    /* The loader knows an object by address only once it has relocated it; one that another thread
+     * is still loading has pages that we must not protect. */
+    struct dl_find_object found;
+    if (segment_holding(object, PT_LOAD, (uintptr_t)rebind) ||
+        _dl_find_object((void *)object->dlpi_phdr, &found) != 0)
+        return 0;
+    struct object_tables tables = read_tables(object);
+    if (tables.symbols && tables.names) {
+        rebind_imports(&tables, tables.calls, request);
+        rebind_imports(&tables, tables.data, request);
+    }
+    return 0;
+}
+
+void rebind(const struct rebinding *rebindings, size_t count)
+{
+    /* Definitions first: an import that is bound lazily from then on needs no edit. */
+    struct request request = {rebindings, count};
+    dl_iterate_phdr(rebind_definitions, &request);
+    dl_iterate_phdr(rebind_object, &request);
+}
+
+void rebind_interposed_functions(void)
+{
+    /* The library is linked so that these names mean its own definitions. */
+    const struct rebinding rebindings[] = {
+#define X(name) {#name, NEXT(name), name},
+        INTERPOSED_FUNCTIONS(X)
+#undef X
+    };
+    rebind(rebindings, ARRAY_SIZE(rebindings));
+}

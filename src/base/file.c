@@ -1,0 +1,79 @@
+#include "base/file.h"
+
+#include "base/signal_set.h"
+#include "base/text.h"
+
+#include <errno.h>
+
+bool file_status(int file, struct stat *status)
+{
+    *status = (struct stat){0};
+    return system_call(SYS_fstat, file, status) == 0;
+}
+
+bool path_status(const char *path, struct stat *status)
+{
+    *status = (struct stat){0};
+    return system_call(SYS_newfstatat, AT_FDCWD, path, status, 0) == 0;
+}
+
+int file_open(const char *path, int flags)
+{
+    return system_call(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+}
+
+void file_close(int file)
+{
+    system_call(SYS_close, file);
+}
+
+int file_write(int file, const void *bytes, size_t count, off_t offset)
+{
+    for (size_t done = 0; done < count;) {
+        const char *rest = (const char *)bytes + done;
+        long result = offset == FILE_STREAM
+                          ? system_call(SYS_write, file, rest, count - done)
+                          : system_call(SYS_pwrite64, file, rest, count - done, offset + done);
+        if (result == -EFBIG || result == -EPIPE)
+            signal_take_pending(signal_bit(result == -EFBIG ? SIGXFSZ : SIGPIPE), NULL);
+        if (result <= 0)
+            return result < 0 ? -result : EIO;
+        done += result;
+    }
+    return 0;
+}
+
+size_t file_read_start(const char *path, char *buffer, size_t capacity)
+{
+    long length = 0;
+    int file = file_open(path, O_RDONLY);
+    if (file >= 0) {
+        length = system_call(SYS_read, file, buffer, capacity - 1);
+        file_close(file);
+    }
+    length = length < 0 ? 0 : length;
+    buffer[length] = '\0';
+    return length;
+}
+
+size_t thread_file_read(pid_t thread, const char *name, char *buffer, size_t capacity)
+{
+    char path[64];
+    struct text text = TEXT_IN(path);
+    text_add(&text, "/proc/self/task/");
+    text_add_decimal(&text, thread);
+    text_add(&text, "/", name);
+    return file_read_start(path, buffer, capacity);
+}
+
+bool path_make_absolute(const char *path, char *buffer, size_t capacity)
+{
+    struct text text = text_in(buffer, capacity);
+    if (path[0] != '/' && system_call(SYS_getcwd, buffer, capacity) > 0 && buffer[0] == '/') {
+        text.length = strlen(buffer);
+        if (text.length > 1)
+            text_add(&text, "/");
+    }
+    text_add(&text, path);
+    return !text.overflowed;
+}

@@ -1,0 +1,72 @@
+#include "base/memory.h"
+
+#include "base/signal_set.h"
+
+#include <errno.h>
+#include <stdalign.h>
+#include <sys/mman.h>
+
+/* A whole number of pages on every system. */
+enum {
+    BLOCK_SIZE = 64 * 1024
+};
+
+void *memory_map(size_t size)
+{
+    long address = system_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address < 0)
+        return NULL;
+    /* We touch little of what we map, and one huge page would make 2 MB of it resident. */
+    system_call(SYS_madvise, address, size, MADV_NOHUGEPAGE);
+    return (void *)address;
+}
+
+bool memory_is_readable(uintptr_t address)
+{
+    /* The kernel reads the new mask before it rejects the operation, and changes nothing. */
+    const int invalid_operation = -1;
+    uintptr_t page = address & -(uintptr_t)SMALL_PAGE;
+    return page && system_call(SYS_rt_sigprocmask, invalid_operation, page, NULL,
+                               sizeof(signal_set)) == -EINVAL;
+}
+
+bool buffer_reserve(struct buffer *buffer, size_t capacity)
+{
+    if (capacity <= buffer->capacity)
+        return true;
+    capacity =
+        round_up(capacity > 2 * buffer->capacity ? capacity : 2 * buffer->capacity, BLOCK_SIZE);
+    long address = buffer->data ? system_call(SYS_mremap, buffer->data, buffer->capacity, capacity,
+                                              MREMAP_MAYMOVE)
+                                : (long)memory_map(capacity);
+    if (address <= 0)
+        return false;
+    system_call(SYS_madvise, address, capacity, MADV_DONTFORK);
+    *buffer = (struct buffer){(void *)address, capacity};
+    return true;
+}
+
+void buffer_deinit(struct buffer *buffer)
+{
+    if (buffer->data)
+        system_call(SYS_munmap, buffer->data, buffer->capacity);
+    *buffer = (struct buffer){0};
+}
+
+void *arena_allocate(struct arena *arena, size_t size)
+{
+    size = round_up(size, alignof(max_align_t));
+    if (size > arena->left) {
+        size_t block_size = round_up(size, BLOCK_SIZE);
+        char *block = memory_map(block_size);
+        if (!block)
+            return NULL;
+        /* In this order the arena is sound at every step, should another thread fork. */
+        __atomic_store_n(&arena->left, 0, __ATOMIC_RELEASE);
+        __atomic_store_n(&arena->next, block, __ATOMIC_RELEASE);
+        __atomic_store_n(&arena->left, block_size, __ATOMIC_RELEASE);
+    }
+    arena->left -= size;
+    return __atomic_fetch_add(&arena->next, size, __ATOMIC_RELEASE);
+}

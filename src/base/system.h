@@ -1,0 +1,59 @@
+/* System calls and clocks without libc's wrappers, which set errno, act on a pending thread
+ * cancellation, and may have been replaced by the host or by us. All of it is signal-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
+#include <time.h>
+
+#if defined(__x86_64__)
+#include "base/system_x86_64.h"
+#else
+#error "nprof does not support this architecture"
+#endif
+
+/* system_call(SYS_read, file, buffer, size) returns the result, or minus the error number.
+ * A call that is new to the library also goes into the list in api/sandbox.c. */
+#define system_call(...) SYSTEM_CALL(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_CALL(number, a, b, c, d, e, f, ...)                                                 \
+    system_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* Any other model of thread-local storage may allocate on first use. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Times are in nanoseconds. */
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND (1000 * MICROSECOND)
+#define SECOND (1000 * MILLISECOND)
+
+static inline int64_t time_from_timespec(struct timespec time)
+{
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static inline struct timespec time_to_timespec(int64_t time)
+{
+    return (struct timespec){time / SECOND, time % SECOND};
+}
+
+/* Returns a negative number if the clock cannot be read, as when its thread has ended. */
+static inline int64_t time_now(clockid_t clock)
+{
+    struct timespec now = {0};
+    return system_call(SYS_clock_gettime, clock, &now) < 0 ? -1 : time_from_timespec(now);
+}
+
+static inline pid_t current_process_id(void)
+{
+    return system_call(SYS_getpid);
+}
+
+static inline pid_t current_thread_id(void)
+{
+    return system_call(SYS_gettid);
+}

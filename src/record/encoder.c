@@ -1,0 +1,194 @@
+#include "record/encoder.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "unwind/objects.h"
+
+#include <string.h>
+
+#define WORDS(bytes) (((bytes) + sizeof(uint64_t) - 1) / sizeof(uint64_t))
+
+enum {
+    NOTE_HEAD = 3,
+    SAMPLE_HEAD = 2
+};
+static const char OTHER[] = "(other)";
+
+/* Starts a draft with a note of `size` zero bytes, followed by `extra` words. Returns its body. */
+static void *draft_note(struct encoder *encoder, enum format_kind kind, size_t size, size_t extra)
+{
+    uint64_t *draft = record_table_draft(&encoder->table, NOTE_HEAD + WORDS(size) + extra);
+    if (!draft)
+        return NULL;
+    draft[0] = 0;
+    draft[1] = 1 + WORDS(size);
+    draft[2] = FORMAT_TAG | kind;
+    return memset(draft + NOTE_HEAD, 0, WORDS(size) * sizeof *draft);
+}
+
+/* For notes that begin with an id. Returns it, or 0. `quota` counts down for each new one. */
+static uint64_t intern_draft(struct encoder *encoder, size_t size, size_t *quota)
+{
+    struct record_table *table = &encoder->table;
+    bool may_add = encoder->takes_new_records && (!quota || *quota);
+    size_t position = record_table_intern(table, NOTE_HEAD + WORDS(size), NOTE_HEAD, may_add);
+    if (position && !record_table_words(table)[position]) {
+        record_table_words(table)[position] = position;
+        if (quota)
+            --*quota;
+    }
+    return position;
+}
+
+static uint64_t intern_note(struct encoder *encoder, enum format_kind kind, const void *body,
+                            size_t size, size_t *quota)
+{
+    void *draft = draft_note(encoder, kind, size, 0);
+    if (!draft)
+        return 0;
+    memcpy(draft, body, size);
+    return intern_draft(encoder, size, quota);
+}
+
+static uint64_t intern_string(struct encoder *encoder, const char *text, size_t *quota)
+{
+    size_t length = strlen(text), size = sizeof(struct format_string) + length;
+    struct format_string *string = draft_note(encoder, FORMAT_STRING, size, 0);
+    if (!string)
+        return 0;
+    string->length = length;
+    memcpy(string->bytes, text, length);
+    return intern_draft(encoder, size, quota);
+}
+
+static uint64_t intern_limited_string(struct encoder *encoder, const char *text, size_t *quota)
+{
+    uint64_t id = intern_string(encoder, text, quota);
+    return id ? id : intern_string(encoder, OTHER, NULL);
+}
+
+static uint64_t intern_thread(struct encoder *encoder, const struct sample *sample)
+{
+    struct format_thread thread = {
+        .thread_id = sample->thread_id,
+        .name = intern_limited_string(encoder, sample->thread_name, &encoder->thread_names),
+    };
+    if (!thread.name)
+        return 0;
+    uint64_t id = intern_note(encoder, FORMAT_THREAD, &thread, sizeof thread, &encoder->thread_ids);
+    thread.thread_id = 0;
+    return id ? id : intern_note(encoder, FORMAT_THREAD, &thread, sizeof thread, NULL);
+}
+
+static uint64_t intern_labels(struct encoder *encoder, const struct sample *sample)
+{
+    uint64_t words[1 + 2 * MAX_LABELS] = {0};
+    size_t length = 1;
+    for (const struct label *label = sample->labels; label < sample->labels + sample->label_count;
+         label++) {
+        uint64_t key = intern_limited_string(encoder, label->key, &encoder->label_texts);
+        uint64_t value = intern_limited_string(encoder, label->value, &encoder->label_texts);
+        if (!key || !value)
+            return 0;
+        words[length++] = key;
+        words[length++] = value;
+    }
+    return intern_note(encoder, FORMAT_LABELS, words, length * sizeof *words, NULL);
+}
+
+static bool describe_object(struct encoder *encoder, const struct object *object)
+{
+    char build_id[2 * OBJECT_MAX_BUILD_ID + 1];
+    struct text text = TEXT_IN(build_id);
+    for (size_t i = 0; i < object->build_id_size; i++)
+        text_add_hexadecimal(&text, object->build_id[i], 2);
+    struct format_module module = {
+        .path = intern_string(encoder, object->path, NULL),
+        .build_id = intern_string(encoder, build_id, NULL),
+        .file_size = object->file_size,
+        .file_modified = object->file_modified,
+        .flags = object->is_program ? FORMAT_MODULE_PROGRAM : 0,
+    };
+    for (int i = 0; i < object->segment_count; i++) {
+        module.start = object->segments[i].start;
+        module.limit = object->segments[i].limit;
+        module.offset = object->segments[i].offset;
+        if (!module.path || !module.build_id ||
+            !intern_note(encoder, FORMAT_MODULE, &module, sizeof module, NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool describe_new_objects(struct encoder *encoder)
+{
+    for (; encoder->objects_described < objects_count(); encoder->objects_described++)
+        if (!describe_object(encoder, objects_get(encoder->objects_described)))
+            return false;
+    return true;
+}
+
+size_t encoder_find_count(struct encoder *encoder, const struct sample *sample)
+{
+    bool may_add = describe_new_objects(encoder) && encoder->takes_new_records;
+    uint64_t thread = intern_thread(encoder, sample);
+    uint64_t labels = sample->label_count ? intern_labels(encoder, sample) : 0;
+    if (!thread || (sample->label_count && !labels))
+        return 0;
+
+    size_t size = sizeof(struct format_context), count_index = NOTE_HEAD + WORDS(size);
+    struct format_context *context =
+        draft_note(encoder, FORMAT_CONTEXT, size, SAMPLE_HEAD + sample->depth);
+    if (!context)
+        return 0;
+    context->flags = sample->state | sample->cut << FORMAT_CUT_SHIFT;
+    context->thread = thread;
+    context->labels = labels;
+    uint64_t *record = (uint64_t *)context + WORDS(size);
+    record[1] = sample->depth;
+    memcpy(record + SAMPLE_HEAD, sample->frames, sample->depth * sizeof *record);
+    return record_table_intern(&encoder->table, count_index + SAMPLE_HEAD + sample->depth,
+                               count_index, may_add);
+}
+
+bool encoder_init(struct encoder *encoder, int64_t period, const struct format_process *process,
+                  const char *command, size_t max_size)
+{
+    const struct preamble {
+        uint64_t header[5];
+        uint64_t process_head[NOTE_HEAD];
+        struct format_process process;
+        uint64_t status_head[NOTE_HEAD];
+        struct format_status status;
+        /* Made now, since by the time that it is needed the disk may be full. */
+        uint64_t overflow[SAMPLE_HEAD + 1];
+    } preamble = {
+        .header = {0, 3, 0, period / MICROSECOND, 0},
+        .process_head = {0, 1 + WORDS(sizeof preamble.process), FORMAT_TAG | FORMAT_PROCESS},
+        .process = *process,
+        .status_head = {0, 1 + WORDS(sizeof preamble.status), FORMAT_TAG | FORMAT_STATUS},
+        .overflow = {0, 1, FORMAT_LOST_ADDRESS + FORMAT_LOST_SIZE_LIMIT},
+    };
+    *encoder = (struct encoder){
+        .table.max_length = max_size / sizeof(uint64_t),
+        .status_position = WORDS(offsetof(struct preamble, status)),
+        .overflow_position = WORDS(offsetof(struct preamble, overflow)),
+        .thread_ids = MAX_THREAD_IDS,
+        .thread_names = MAX_THREAD_NAMES,
+        .label_texts = MAX_LABEL_TEXTS,
+        .takes_new_records = true,
+    };
+    uint64_t *draft = record_table_draft(&encoder->table, WORDS(sizeof preamble));
+    if (!draft)
+        return false;
+    memcpy(draft, &preamble, sizeof preamble);
+    record_table_append(&encoder->table, WORDS(sizeof preamble));
+
+    uint64_t command_id = intern_string(encoder, command, NULL);
+    record_table_set(&encoder->table,
+                     encoder->status_position + WORDS(offsetof(struct format_status, command)),
+                     command_id);
+    describe_new_objects(encoder);
+    encoder->preamble_length = encoder->table.length;
+    return true;
+}

@@ -1,0 +1,31 @@
+/* Turns samples, and the names and objects that they refer to, into a profile's records.
+ * Signal-safe; the caller does the locking. */
+#pragma once
+
+#include "record/record_table.h"
+#include "record/sample.h"
+
+/* Things that a host can make without end are limited, so that a profile follows distinct stacks.
+ * Past its limit a thread goes by its name alone, and a name or a value becomes "(other)". */
+enum {
+    MAX_THREAD_IDS = 256,
+    MAX_THREAD_NAMES = 1024,
+    MAX_LABEL_TEXTS = 10000
+};
+
+struct encoder {
+    struct record_table table;
+    size_t status_position;   /* of the struct format_status */
+    size_t overflow_position; /* of the count of samples that found no room */
+    size_t preamble_length;
+    size_t objects_described;
+    size_t thread_ids, thread_names, label_texts;
+    bool takes_new_records;
+};
+
+/* Writes the header and the records that every profile starts with. */
+bool encoder_init(struct encoder *encoder, int64_t period, const struct format_process *process,
+                  const char *command, size_t max_size);
+
+/* The position of the sample's count, or 0 if it is new and there is no room. */
+size_t encoder_find_count(struct encoder *encoder, const struct sample *sample);

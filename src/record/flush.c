@@ -1,0 +1,174 @@
+#include "record/flush.h"
+
+#include "base/message.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    WORD = sizeof(uint64_t)
+};
+
+static void complain(struct recording *recording, const char *what, const char *detail)
+{
+    if (!recording->has_complained)
+        message(recording->output.path, what, detail);
+    recording->has_complained = true;
+}
+
+static size_t record_length(const uint64_t *record)
+{
+    return 2 + record[1];
+}
+
+/* Copies words out, since the table may move while they are written. The caller holds its lock. */
+static bool stage(struct recording *recording, size_t first, size_t limit)
+{
+    size_t size = (limit - first) * WORD;
+    if (!buffer_reserve(&recording->staging, size + LAYOUT_PADDING_HEAD))
+        return false;
+    memcpy(recording->staging.data, record_table_words(&recording->encoder.table) + first, size);
+    return true;
+}
+
+/* Returns the size of the next batch of records that the file lacks. */
+static size_t stage_new_records(struct recording *recording, size_t *object_count)
+{
+    HOLD(&recording->lock);
+    struct record_table *table = &recording->encoder.table;
+    const uint64_t *words = record_table_words(table);
+    size_t first = recording->layout.records_end / WORD;
+    size_t limit = first ? first : recording->encoder.preamble_length;
+    while (first && limit < table->length &&
+           (limit + record_length(words + limit) - first) * WORD <= LAYOUT_MAX_APPEND)
+        limit += record_length(words + limit);
+    if (!stage(recording, first, limit))
+        return 0;
+    table->copied = limit;
+    *object_count = recording->encoder.objects_described;
+    return (limit - first) * WORD;
+}
+
+static int write_new_records(struct recording *recording)
+{
+    /* Other threads keep adding: stop at the first batch that was not full. */
+    for (bool has_more = true; has_more;) {
+        size_t object_count = 0, size = stage_new_records(recording, &object_count);
+        has_more = size && (!recording->layout.size || size > LAYOUT_MAX_APPEND / 2);
+        int error =
+            size ? file_layout_append(&recording->layout, recording->output.descriptor.number,
+                                      recording->staging.data, size, object_count)
+                 : 0;
+        if (error)
+            return error;
+    }
+    return 0;
+}
+
+/* While the file cannot grow, it counts the stacks that it lacks as lost, so its total is right. */
+static bool account_for_missing_records(struct recording *recording, int error)
+{
+    HOLD(&recording->lock);
+    struct record_table *table = &recording->encoder.table;
+    const uint64_t *words = record_table_words(table);
+    uint64_t missing = recording->overflow;
+    table->copied = recording->layout.records_end / WORD;
+    for (size_t i = table->copied; error && i && i < table->length; i += record_length(words + i))
+        missing += words[i];
+    record_table_set(table, recording->encoder.overflow_position, missing);
+    bool reached_limit = !error && recording->encoder.takes_new_records && recording->overflow;
+    recording->encoder.takes_new_records = !error;
+    return reached_limit;
+}
+
+static bool stage_changed_span(struct recording *recording, struct span *span)
+{
+    HOLD(&recording->lock);
+    struct record_table *table = &recording->encoder.table;
+    if (table->changes_overflowed) {
+        table->changed[0] = (struct span){0, table->copied};
+        table->changed_count = 1;
+        table->changes_overflowed = false;
+    }
+    while (table->changed_count) {
+        *span = table->changed[--table->changed_count];
+        span->limit = span->limit < table->copied ? span->limit : table->copied;
+        if (span->first < span->limit)
+            return stage(recording, span->first, span->limit);
+    }
+    return false;
+}
+
+static int write_changed_counts(struct recording *recording)
+{
+    struct span span;
+    for (int turn = 0; turn < MAX_CHANGED_SPANS && stage_changed_span(recording, &span); turn++) {
+        int error = file_write(recording->output.descriptor.number, recording->staging.data,
+                               (span.limit - span.first) * WORD, (off_t)span.first * WORD);
+        if (error) {
+            HOLD(&recording->lock);
+            recording->encoder.table.changes_overflowed = true;
+            return error;
+        }
+    }
+    return 0;
+}
+
+static bool check_file(struct recording *recording)
+{
+    enum output_state state = output_file_check(&recording->output, recording->layout.size);
+    if (state == OUTPUT_INTACT)
+        return true;
+    if (state == OUTPUT_GONE) {
+        complain(recording, " was closed or replaced, and cannot be opened again", "");
+        return false;
+    }
+    if (!recording->is_withdrawn)
+        complain(recording, state == OUTPUT_REMOVED ? " was removed" : " was truncated",
+                 "; writing it again");
+    recording->is_withdrawn = false;
+    recording->layout = (struct file_layout){.scratch = recording->layout.scratch};
+    return true;
+}
+
+static void note_outcome(struct recording *recording, int error)
+{
+    if (error)
+        complain(recording, " will lack samples, since it cannot be written: ", error_text(error));
+    HOLD(&recording->lock);
+    recording->totals.error = error;
+    recording->totals.file_size = recording->layout.size;
+}
+
+void flush_changes(struct recording *recording)
+{
+    if (recording->output.is_stream ||
+        (recording->is_withdrawn && !recording_totals(recording).samples))
+        return;
+    if (!check_file(recording)) {
+        note_outcome(recording, ENOENT);
+        return;
+    }
+    int error = write_new_records(recording);
+    if (account_for_missing_records(recording, error))
+        complain(recording, " has reached its size limit; new stacks are counted as lost",
+                 " (raise NPROF_MAX_SIZE)");
+    int later_error = write_changed_counts(recording);
+    note_outcome(recording, error ? error : later_error);
+}
+
+void flush_finish(struct recording *recording)
+{
+    if (recording->is_withdrawn || recording->totals.error || !check_file(recording))
+        return;
+    int file = recording->output.descriptor.number, error = 0;
+    struct encoder *encoder = &recording->encoder;
+    if (recording->output.is_stream) {
+        record_table_set(&encoder->table, encoder->overflow_position, recording->overflow);
+        error = file_layout_stream(&recording->layout, file, record_table_words(&encoder->table),
+                                   encoder->table.length * WORD, encoder->objects_described);
+    } else {
+        file_layout_finish(&recording->layout, file);
+    }
+    note_outcome(recording, error);
+}

@@ -1,0 +1,17 @@
+libhost_la_SOURCES += \
+	%D%/encoder.c \
+	%D%/encoder.h \
+	%D%/file_layout.c \
+	%D%/file_layout.h \
+	%D%/flush.c \
+	%D%/flush.h \
+	%D%/maps_text.c \
+	%D%/maps_text.h \
+	%D%/output_file.c \
+	%D%/output_file.h \
+	%D%/profile_format.h \
+	%D%/record_table.c \
+	%D%/record_table.h \
+	%D%/recording.c \
+	%D%/recording.h \
+	%D%/sample.h

@@ -1,0 +1,36 @@
+/* Chooses, creates and keeps hold of a profile's file, so that no process overwrites another's and
+ * no write reaches a file of the host's. Signal-safe. The caller holds the descriptor's lock. */
+#pragma once
+
+#include "base/descriptor.h"
+
+#include <limits.h>
+
+enum output_claim {
+    OUTPUT_REPLACE, /* PATH, unless another process is writing it now */
+    OUTPUT_FIRST,   /* likewise, and unless this process wrote it before an exec */
+    OUTPUT_CHILD,   /* a new file: PATH_<pid>, or PATH_<pid>_2 and so on */
+};
+
+struct output_file {
+    struct descriptor descriptor;
+    char path[PATH_MAX]; /* absolute */
+    bool is_stream;      /* a pipe or a device, which can be written only once, in order */
+    bool is_own;         /* we chose the name, so we may remove the file */
+};
+
+/* Leaves the file empty. Returns 0 or an error number. */
+int output_file_open(struct output_file *output, const char *path, enum output_claim claim);
+
+enum output_state {
+    OUTPUT_INTACT,
+    OUTPUT_TRUNCATED, /* by somebody else; it is empty now */
+    OUTPUT_REMOVED,   /* there is a new, empty file */
+    OUTPUT_GONE,      /* there is no file to write to */
+};
+
+/* Call it before each batch of writes. It opens the file again if it has been closed. */
+enum output_state output_file_check(struct output_file *output, size_t expected_size);
+
+void output_file_remove(struct output_file *output);
+void output_file_close(struct output_file *output);

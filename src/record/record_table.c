@@ -1,0 +1,115 @@
+#include "record/record_table.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+struct slot {
+    uint32_t hash, position;
+};
+
+enum {
+    WORDS_PER_PAGE = SMALL_PAGE / sizeof(uint64_t),
+    FIRST_SLOT_COUNT = 8192
+};
+
+uint64_t *record_table_draft(struct record_table *table, size_t length)
+{
+    if (!buffer_reserve(&table->image, (table->length + length) * sizeof(uint64_t)))
+        return NULL;
+    return record_table_words(table) + table->length;
+}
+
+static size_t slot_count(const struct buffer *index)
+{
+    return index->capacity / sizeof(struct slot);
+}
+
+static void insert(struct buffer *index, struct slot slot)
+{
+    struct slot *slots = index->data;
+    size_t mask = slot_count(index) - 1, place = slot.hash & mask;
+    while (slots[place].position)
+        place = (place + 1) & mask;
+    slots[place] = slot;
+}
+
+static bool keep_index_half_empty(struct record_table *table)
+{
+    size_t count = slot_count(&table->index);
+    if (table->indexed < count / 2)
+        return true;
+    struct buffer larger = {0};
+    if (!buffer_reserve(&larger, (count ? 2 * count : FIRST_SLOT_COUNT) * sizeof(struct slot)))
+        return false;
+    const struct slot *slots = table->index.data;
+    for (size_t i = 0; i < count; i++)
+        if (slots[i].position)
+            insert(&larger, slots[i]);
+    buffer_deinit(&table->index);
+    table->index = larger;
+    return true;
+}
+
+static size_t find(struct record_table *table, uint32_t hash, size_t length, size_t variable)
+{
+    uint64_t *words = record_table_words(table), *draft = words + table->length;
+    const struct slot *slots = table->index.data;
+    size_t mask = slot_count(&table->index) - 1;
+    for (size_t place = hash & mask; slots && slots[place].position; place = (place + 1) & mask) {
+        if (slots[place].hash != hash)
+            continue;
+        const uint64_t *known = words + slots[place].position;
+        draft[variable] = known[variable];
+        if (memcmp(known, draft, length * sizeof *draft) == 0)
+            return slots[place].position + variable;
+    }
+    return 0;
+}
+
+size_t record_table_intern(struct record_table *table, size_t length, size_t variable, bool may_add)
+{
+    uint64_t *draft = record_table_words(table) + table->length;
+    draft[variable] = 0;
+    uint32_t hash = hash_words(length, draft, length);
+    size_t found = find(table, hash, length, variable);
+    if (found || !may_add || table->length + length > table->max_length ||
+        !keep_index_half_empty(table))
+        return found;
+
+    draft[variable] = 0;
+    insert(&table->index, (struct slot){hash, table->length});
+    table->indexed++;
+    record_table_append(table, length);
+    return table->length - length + variable;
+}
+
+void record_table_append(struct record_table *table, size_t length)
+{
+    table->length += length;
+}
+
+void record_table_set(struct record_table *table, size_t position, uint64_t value)
+{
+    uint64_t *word = record_table_words(table) + position;
+    bool file_is_behind = *word != value && position < table->copied;
+    *word = value;
+    if (!file_is_behind)
+        return;
+    for (struct span *span = table->changed; span < table->changed + table->changed_count; span++)
+        if (span->first / WORDS_PER_PAGE == position / WORDS_PER_PAGE) {
+            span->first = position < span->first ? position : span->first;
+            span->limit = position < span->limit ? span->limit : position + 1;
+            return;
+        }
+    if (table->changed_count < MAX_CHANGED_SPANS)
+        table->changed[table->changed_count++] = (struct span){position, position + 1};
+    else
+        table->changes_overflowed = true;
+}
+
+void record_table_deinit(struct record_table *table)
+{
+    buffer_deinit(&table->image);
+    buffer_deinit(&table->index);
+}

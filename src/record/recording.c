@@ -1,0 +1,185 @@
+#include "record/recording.h"
+
+#include "record/flush.h"
+
+#include <errno.h>
+
+/* SIGKILL may cost 50 ms of samples. Up to 20 ms of that is time that no signal has reported yet.
+ */
+#define MOST_UNFLUSHED_TIME (30 * MILLISECOND)
+#define LONGEST_FLUSH_INTERVAL (45 * MILLISECOND)
+#define STATUS_INTERVAL (500 * MILLISECOND)
+
+/* Each changed span is a write, and is searched for on every sample. */
+enum {
+    MOST_UNFLUSHED_SPANS = 64
+};
+
+static struct recording *_Atomic recordings;
+static _Atomic uint64_t clocks_used;
+
+/* Through the vDSO, which needs no system call for this clock. */
+static int64_t coarse_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return time_from_timespec(now);
+}
+
+static void update_status(struct recording *recording, bool is_due)
+{
+    HOLD(&recording->lock);
+    recording->unflushed = 0;
+    recording->flushed_at = coarse_now();
+    struct record_table *table = &recording->encoder.table;
+    size_t status = recording->encoder.status_position;
+    record_table_set(table, status + offsetof(struct format_status, clocks) / sizeof(uint64_t),
+                     clocks_used);
+    /* The duration costs a write of its own, unless the first page needs one anyway. */
+    if (is_due || recording->flushed_at - recording->status_at >= STATUS_INTERVAL ||
+        table->length * sizeof(uint64_t) <= SMALL_PAGE) {
+        recording->status_at = recording->flushed_at;
+        record_table_set(table,
+                         status + offsetof(struct format_status, duration) / sizeof(uint64_t),
+                         recording->flushed_at - recording->opened_at);
+    }
+}
+
+/* The caller holds the file's lock. */
+static void flush(struct recording *recording, bool is_requested)
+{
+    if (recording->is_open) {
+        update_status(recording, is_requested);
+        flush_changes(recording);
+    }
+}
+
+int recording_open(struct recording *recording, const struct recording_options *options)
+{
+    HOLD(&recording->output.descriptor.lock);
+    int error = output_file_open(&recording->output, options->path, options->claim);
+    if (error)
+        return error;
+    struct format_process process = {FORMAT_VERSION, options->measure, current_process_id(),
+                                     time_now(CLOCK_REALTIME)};
+    if (!encoder_init(&recording->encoder, options->period, &process, options->command,
+                      options->max_size)) {
+        output_file_close(&recording->output);
+        return ENOMEM;
+    }
+    recording->layout = (struct file_layout){0};
+    recording->staging = (struct buffer){0};
+    recording->has_complained = recording->is_withdrawn = false;
+    recording->totals = (struct recording_totals){.start_time = process.start_time};
+    recording->measure = options->measure;
+    recording->period = options->period;
+    recording->opened_at = coarse_now();
+    recording->overflow = 0;
+    if (!recording->is_listed) {
+        recording->is_listed = true;
+        recording->next = recordings;
+        recordings = recording;
+    }
+    recording->is_open = true;
+    flush(recording, true);
+    return 0;
+}
+
+void recording_flush(struct recording *recording)
+{
+    HOLD(&recording->output.descriptor.lock);
+    flush(recording, true);
+}
+
+static void withdraw_if_empty(struct recording *recording)
+{
+    if (recording->output.is_own && !recording_totals(recording).samples) {
+        output_file_remove(&recording->output);
+        recording->is_withdrawn = true;
+    }
+    flush(recording, true);
+}
+
+void recording_withdraw_if_empty(struct recording *recording)
+{
+    HOLD(&recording->output.descriptor.lock);
+    if (recording->is_open)
+        withdraw_if_empty(recording);
+}
+
+void recording_close(struct recording *recording)
+{
+    HOLD(&recording->output.descriptor.lock);
+    if (!recording->is_open)
+        return;
+    withdraw_if_empty(recording);
+    {
+        HOLD(&recording->lock);
+        recording->is_open = false;
+    }
+    flush_finish(recording);
+    output_file_close(&recording->output);
+    record_table_deinit(&recording->encoder.table);
+    buffer_deinit(&recording->layout.scratch);
+    buffer_deinit(&recording->staging);
+}
+
+struct recording_totals recording_totals(struct recording *recording)
+{
+    HOLD(&recording->lock);
+    return recording->totals;
+}
+
+/* Returns whether a flush is due. */
+static bool add(struct recording *recording, const struct sample *sample, int64_t count)
+{
+    HOLD(&recording->lock);
+    if (!recording->is_open ||
+        (recording->measure == FORMAT_MEASURE_CPU && sample->state != FORMAT_STATE_RUNNING))
+        return false;
+    struct record_table *table = &recording->encoder.table;
+    size_t position = encoder_find_count(&recording->encoder, sample);
+    int64_t before = position ? record_table_words(table)[position] : recording->overflow;
+    count = count < -before ? -before : count;
+    if (position)
+        record_table_set(table, position, before + count);
+    else
+        recording->overflow += count;
+
+    recording->totals.samples += count;
+    if (!position || sample->frames[0] >= FORMAT_LOST_ADDRESS)
+        recording->totals.lost += count;
+    else if (sample->cut)
+        recording->totals.cut += count;
+    /* Waiting time comes in large batches from many threads, and is flushed by the clock alone. */
+    if (count > 0 && sample->state == FORMAT_STATE_RUNNING)
+        recording->unflushed += count;
+    return (int64_t)recording->unflushed * recording->period > MOST_UNFLUSHED_TIME ||
+           table->changed_count >= MOST_UNFLUSHED_SPANS ||
+           coarse_now() - recording->flushed_at >= LONGEST_FLUSH_INTERVAL;
+}
+
+void recordings_add(const struct sample *sample, int64_t count)
+{
+    for (struct recording *each = recordings; each && count; each = each->next) {
+        /* Only the thread that writes waits for the disk. */
+        if (add(each, sample, count) && lock_try(&each->output.descriptor.lock)) {
+            flush(each, false);
+            lock_release(&each->output.descriptor.lock);
+        }
+    }
+}
+
+void recordings_note_clocks(uint64_t clocks)
+{
+    clocks_used = clocks;
+}
+
+void recordings_forget(void)
+{
+    for (struct recording *each = recordings; each; each = each->next) {
+        lock_reset(&each->lock);
+        lock_reset(&each->output.descriptor.lock);
+        each->was_open_at_fork = atomic_exchange(&each->is_open, false);
+    }
+}

@@ -1,0 +1,69 @@
+/* A time profile being written: it counts samples, and keeps its file up to date from the sampling
+ * path itself. Every open recording gets every sample, so they must share one period.
+ * Signal-safe; any number of threads may call it at once, with signals blocked. */
+#pragma once
+
+#include "record/encoder.h"
+#include "record/file_layout.h"
+#include "record/output_file.h"
+
+struct recording_options {
+    const char *path;
+    enum output_claim claim;
+    enum format_measure measure;
+    int64_t period;
+    size_t max_size;
+    const char *command;
+};
+
+struct recording_totals {
+    int64_t start_time; /* Unix nanoseconds */
+    uint64_t samples;   /* in periods; the next two are parts of it */
+    uint64_t lost, cut;
+    uint64_t file_size;
+    int error; /* why the file lacks samples, or 0 */
+};
+
+/* It must have static storage. `output.descriptor.lock` guards the file and is taken first;
+ * `lock` guards the rest, and is never held during a write. */
+struct recording {
+    struct output_file output;
+    struct file_layout layout;
+    struct buffer staging;
+    bool has_complained, is_withdrawn;
+
+    struct lock lock;
+    atomic_bool is_open;
+    bool was_open_at_fork;
+    struct encoder encoder;
+    struct recording_totals totals;
+    enum format_measure measure;
+    int64_t period;
+    int64_t opened_at, flushed_at, status_at; /* on the monotonic clock */
+    uint64_t unflushed, overflow;             /* in periods */
+
+    struct recording *next;
+    bool is_listed;
+};
+
+/* Returns 0 or an error number. One thread at a time may open and close recordings. */
+int recording_open(struct recording *recording, const struct recording_options *options);
+void recording_flush(struct recording *recording);
+
+/* These two flush, and remove a file of our own naming that has no sample. After the first, which
+ * is for exec, the file comes back with the next sample. */
+void recording_withdraw_if_empty(struct recording *recording);
+void recording_close(struct recording *recording);
+
+/* Also of a recording that has been closed. */
+struct recording_totals recording_totals(struct recording *recording);
+
+/* Adds `count` periods to the sample in each open recording. A negative count takes them back, as
+ * far as there are any. */
+void recordings_add(const struct sample *sample, int64_t count);
+
+/* Notes enum format_clock bits for every recording. */
+void recordings_note_clocks(uint64_t clocks);
+
+/* Drops them all without a write, in the child of a fork. */
+void recordings_forget(void);

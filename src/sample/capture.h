@@ -1,0 +1,30 @@
+/* Gathers what every kind of sample says about a thread: its stack, name and labels. Signal-safe. */
+#pragma once
+
+#include "record/sample.h"
+#include "sample/labels.h"
+#include "unwind/unwind.h"
+
+enum {
+    MAX_STACK_DEPTH = 4096
+};
+
+/* What a sample's arrays point into. Only the part that is used becomes resident. */
+struct capture_space {
+    struct label labels[MAX_LABELS];
+    uint64_t frames[MAX_STACK_DEPTH];
+};
+
+struct capture_request {
+    const struct registers *registers;
+    struct stack_extent *extent; /* or NULL */
+    uint32_t max_depth;
+    /* Any other thread must be off the processor, or the result is to be thrown away. */
+    bool is_calling_thread;
+    pid_t thread_id;
+    const char *thread_name;     /* the kernel's; it must last as long as the sample */
+    const struct labels *labels; /* or NULL */
+};
+
+void capture(const struct capture_request *request, struct capture_space *space,
+             struct sample *sample);

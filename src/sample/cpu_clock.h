@@ -1,0 +1,28 @@
+/* Runs a CPU timer in every thread of the process, and finds the threads that nobody announced.
+ * Signal-safe; call it with signals blocked. */
+#pragma once
+
+#include "sample/signals.h"
+#include "sample/threads.h"
+
+/* For signals_borrow. */
+extern const struct signal_hooks cpu_clock_hooks;
+
+/* Set `sampler` first. No thread is sampled before it has used `delay` more CPU time. */
+void cpu_clock_start(int64_t delay);
+
+/* Records what every thread still owes. */
+void cpu_clock_settle(void);
+
+/* Settles, and returns once no thread is taking a sample. */
+void cpu_clock_stop(void);
+
+/* For these two the caller holds threads_lock. A new thread counts from its birth. */
+void cpu_clock_add_thread(struct thread *thread, bool is_new);
+void cpu_clock_remove_thread(struct thread *thread);
+
+/* Around an exec by the calling thread: no sample may be pending for the new program. */
+void cpu_clock_pause_thread(void);
+void cpu_clock_resume_thread(void);
+
+void cpu_clock_after_fork(void);

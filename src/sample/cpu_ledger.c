@@ -1,0 +1,202 @@
+#include "sample/cpu_ledger.h"
+
+#include "base/hash.h"
+#include "record/recording.h"
+#include "sample/sampler.h"
+#include "sample/thread_timer.h"
+
+#define LEAST_YOUTH (20 * MILLISECOND)
+
+/* With ticks 10 ms apart at the most, more credit than this means that signals do not arrive. */
+#define MOST_CREDIT (60 * MILLISECOND)
+
+/* Programs have a handful of start routines. Any beyond these share the first pool. */
+enum {
+    POOL_COUNT = 64
+};
+
+static struct pool {
+    _Atomic uintptr_t routine;
+    _Atomic int64_t credit;
+} pools[POOL_COUNT];
+
+static int64_t process_base; /* the process's CPU clock, less all that has been accounted for */
+static int64_t carry;        /* what rounding has left, with no owner */
+
+static int64_t nearest_periods(int64_t time)
+{
+    return (time + (time < 0 ? -sampler.period : sampler.period) / 2) / sampler.period;
+}
+
+static int64_t most_credit(void)
+{
+    return MOST_CREDIT + 2 * sampler.period;
+}
+
+void ledger_start(void)
+{
+    for (struct pool *pool = pools; pool < pools + POOL_COUNT; pool++)
+        pool->routine = pool->credit = 0;
+    process_base = time_now(CLOCK_PROCESS_CPUTIME_ID);
+    carry = 0;
+}
+
+void ledger_open(struct thread *thread, int64_t base)
+{
+    /* A random start makes rounding fair to threads that use less than a period. */
+    int64_t dither = random_below(&thread->random, sampler.period) - sampler.period / 2;
+    thread->clock = (struct thread_clock){
+        .is_running = true, .base = base, .last_reading = base, .credit = dither, .dither = dither};
+    thread->last_sample.depth = 0;
+    thread->name[0] = '\0';
+}
+
+bool ledger_read_clock(struct thread *thread)
+{
+    /* An earlier time is that of a new thread with the same id. */
+    int64_t now = thread_cpu_time(thread);
+    if (now < thread->clock.last_reading)
+        return false;
+    thread->clock.credit += now - thread->clock.last_reading;
+    thread->clock.last_reading = now;
+    return true;
+}
+
+int64_t ledger_total(const struct thread *thread)
+{
+    return thread->clock.last_reading - thread->clock.base;
+}
+
+bool ledger_is_young(const struct thread *thread)
+{
+    return ledger_total(thread) < LEAST_YOUTH || ledger_total(thread) < 2 * sampler.period;
+}
+
+static struct pool *pool_of(const struct thread *thread)
+{
+    uintptr_t routine = (uintptr_t)thread->routine;
+    for (struct pool *pool = pools + 1; routine && pool < pools + POOL_COUNT; pool++) {
+        uintptr_t owner = 0;
+        if (atomic_compare_exchange_strong(&pool->routine, &owner, routine) || owner == routine)
+            return pool;
+    }
+    return pools;
+}
+
+void ledger_inherit(struct thread *thread)
+{
+    /* Ticks hit short threads at random intervals; taking half evens out the weights. */
+    struct pool *pool = pool_of(thread);
+    int64_t share = pool->credit / 2;
+    pool->credit -= share;
+    thread->clock.credit += share;
+}
+
+int64_t ledger_pay(struct thread *thread)
+{
+    int64_t count = thread->clock.credit > 0 ? nearest_periods(thread->clock.credit) : 0;
+    thread->clock.credit -= count * sampler.period;
+    return count;
+}
+
+/* Takes all that is not yet recorded. For a thread that is not selected, that is nothing. */
+static int64_t withdraw(struct thread *thread)
+{
+    int64_t owed = thread->clock.credit - thread->clock.dither;
+    thread->clock.credit = thread->clock.dither;
+    bool is_calling_thread = thread == thread_current;
+    bool is_known = sampler_takes_every_thread() && (thread->name[0] || owed < sampler.period / 2);
+    return is_known || sampler_select(thread, is_calling_thread) ? owed : 0;
+}
+
+/* Records `time` to the nearest period, at the thread's last stack if that is recent enough.
+ * Returns the remainder. */
+static int64_t charge(struct thread *thread, int64_t time, bool is_recent)
+{
+    int64_t count = nearest_periods(time);
+    if (thread->last_sample.depth && is_recent) {
+        count = count < -1 ? -1 : count; /* the last stack is sure to have that much */
+        recordings_add(&thread->last_sample, count);
+    } else if (count > 0) {
+        if (!thread->name[0])
+            sampler_select(thread, thread == thread_current);
+        sampler_record_loss(is_recent && thread->clock.has_timer ? FORMAT_LOST_UNSAMPLED
+                                                                 : FORMAT_LOST_NO_SIGNAL,
+                            thread, (uintptr_t)thread->routine, count);
+    } else {
+        count = 0;
+    }
+    return time - count * sampler.period;
+}
+
+static int64_t charge_unowned(uintptr_t routine, int64_t time)
+{
+    int64_t count = time > 0 ? nearest_periods(time) : 0;
+    sampler_record_loss(FORMAT_LOST_UNSAMPLED, NULL, routine, count);
+    return time - count * sampler.period;
+}
+
+void ledger_write_off(struct thread *thread)
+{
+    if (thread->clock.credit >= sampler.period) {
+        int64_t owed = withdraw(thread);
+        thread->clock.credit += charge(thread, owed, false);
+    }
+}
+
+void ledger_close(struct thread *thread)
+{
+    ledger_read_clock(thread);
+    process_base += ledger_total(thread);
+    int64_t owed = withdraw(thread);
+    if (!ledger_is_young(thread) || !thread->clock.has_timer) {
+        carry = charge(thread, carry + owed, owed < most_credit());
+    } else {
+        struct pool *pool = pool_of(thread);
+        if ((pool->credit += owed) > most_credit())
+            carry += charge_unowned(pool->routine, atomic_exchange(&pool->credit, 0));
+    }
+    thread->clock.is_running = false;
+}
+
+int64_t ledger_reconcile(int64_t process_time, int64_t accounted)
+{
+    int64_t unaccounted = process_time - process_base - accounted;
+    if (unaccounted <= 0)
+        return 0;
+    process_base += unaccounted;
+    if (sampler_takes_every_thread())
+        carry = charge_unowned(0, carry + unaccounted);
+    return unaccounted;
+}
+
+static void settle_threads(bool with_stack)
+{
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        HOLD(&thread->lock);
+        if (thread->clock.is_running && (thread->last_sample.depth > 0) == with_stack) {
+            int64_t owed = withdraw(thread);
+            if (owed)
+                carry = charge(thread, carry + owed, owed < most_credit());
+        }
+    }
+}
+
+void ledger_settle(void)
+{
+    /* A process that ends within one period is rounded at random, so that many of them add up. */
+    bool has_samples = false;
+    for (struct thread *thread = NULL; (thread = threads_next(thread));)
+        has_samples |= thread->last_sample.depth > 0;
+    uint64_t seed = time_now(CLOCK_MONOTONIC);
+    int64_t dither = has_samples ? 0 : random_below(&seed, sampler.period) - sampler.period / 2;
+    carry += dither;
+
+    for (struct pool *pool = pools; pool < pools + POOL_COUNT; pool++)
+        if (pool->credit)
+            carry = charge_unowned(pool->routine, carry + atomic_exchange(&pool->credit, 0));
+    /* Threads with a stack go last, since only they can give a period back. */
+    settle_threads(false);
+    settle_threads(true);
+    carry -= dither;
+}

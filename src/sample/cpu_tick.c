@@ -1,0 +1,147 @@
+#include "sample/cpu_tick.h"
+
+#include "base/hash.h"
+#include "record/recording.h"
+#include "sample/cpu_ledger.h"
+#include "sample/perf_clock.h"
+#include "sample/sampler.h"
+#include "sample/signal_stack.h"
+#include "sample/signals.h"
+#include "sample/thread_timer.h"
+
+#include <errno.h>
+
+/* Beside perf, time in the kernel waits this long for a tick that finds the thread there. At 250
+ * ticks a second, one does 999 times in 1,000. */
+#define MOST_KERNEL_CREDIT (28 * MILLISECOND)
+
+/* Setting the timer costs a system call, so its phase is changed on only some of the samples. */
+enum {
+    SAMPLES_PER_PHASE = 4
+};
+
+static int64_t tick;
+static _Atomic uint64_t clocks;
+
+struct interruption {
+    struct thread *thread;
+    ucontext_t *context;
+    bool is_tick;
+    void (*afterwards)(long elapsed);
+};
+
+void cpu_tick_prepare(void)
+{
+    tick = kernel_tick();
+    recordings_note_clocks(clocks = FORMAT_CLOCK_TIMER);
+}
+
+static void consider_perf(struct thread *thread)
+{
+    struct thread_clock *clock = &thread->clock;
+    /* Opening costs tens of microseconds: not for threads that hardly run. */
+    if (sampler.period >= tick || clock->perf.was_tried || ledger_total(thread) < tick)
+        return;
+    clock->perf.was_tried = true;
+    bool opened = signals_sampling() == SIGPROF && perf_clock_open(thread, sampler.period);
+    recordings_note_clocks(clocks |= opened ? FORMAT_CLOCK_PERF : FORMAT_CLOCK_PERF_REFUSED);
+}
+
+static bool tick_may_pay(struct thread *thread, const ucontext_t *context)
+{
+    struct thread_clock *clock = &thread->clock;
+    if (!clock->perf.page)
+        return true;
+    /* perf's clock also runs while a hypervisor has taken the processor away. */
+    clock->perf.extra_skips = clock->credit < -tick ? (-tick - clock->credit) / sampler.period : 0;
+    return perf_clock_tick_was_in_kernel(thread, context) || clock->credit > MOST_KERNEL_CREDIT;
+}
+
+/* Aims at the time when a period will be due, give or take enough to avoid keeping in step with
+ * the host. The tick that sees the timer expired comes half a tick later on average. */
+static void aim_timer(struct thread *thread)
+{
+    int64_t period = sampler.period;
+    if (period < 2 * tick || ledger_is_young(thread) ||
+        (thread->clock.is_aimed && random_below(&thread->random, SAMPLES_PER_PHASE)))
+        return;
+    thread->clock.is_aimed = true;
+    int64_t leeway = period - tick, jitter = random_below(&thread->random, leeway) - leeway / 2;
+    int64_t delay = period - thread->clock.credit - tick / 2 + jitter;
+    thread_timer_set(thread, delay > EVERY_TICK ? delay : EVERY_TICK, period);
+}
+
+static void on_tick(struct thread *thread, const ucontext_t *context)
+{
+    ledger_read_clock(thread);
+    if (sampler_select(thread, true)) {
+        if (!thread->clock.has_ticked)
+            ledger_inherit(thread);
+        int64_t count = tick_may_pay(thread, context) ? ledger_pay(thread) : 0;
+        if (count)
+            sampler_take(thread, context, count);
+        consider_perf(thread);
+    } else {
+        ledger_pay(thread);
+        thread->last_sample.depth = 0;
+        if (!thread->name_matches) {
+            perf_clock_close(thread);
+            thread->clock.perf.was_tried = false;
+        }
+    }
+    thread->clock.has_ticked = true;
+    aim_timer(thread);
+}
+
+static void on_perf_signal(struct thread *thread, const ucontext_t *context)
+{
+    if (!thread->clock.perf.page || !perf_clock_counts(thread, context))
+        return;
+    thread->clock.credit -= sampler.period;
+    if (!sampler.filter || sampler_select(thread, true))
+        sampler_take(thread, context, 1);
+}
+
+static void on_work_stack(void *argument)
+{
+    const struct interruption *interruption = argument;
+    struct thread *thread = interruption->thread;
+    int saved_errno = errno;
+    lock_acquire(&thread->lock);
+    int64_t before = thread->clock.last_reading;
+    if (!thread->extent.high) {
+        stack_extent_init(&thread->extent);
+        signal_stack_install_on_return(thread, interruption->context);
+        if (!thread_current)
+            thread_current = thread;
+    }
+    if (thread->clock.is_running && interruption->is_tick)
+        on_tick(thread, interruption->context);
+    else if (thread->clock.is_running)
+        on_perf_signal(thread, interruption->context);
+    int64_t elapsed = thread->clock.last_reading - before;
+    lock_release(&thread->lock);
+    if (elapsed)
+        interruption->afterwards(elapsed);
+    errno = saved_errno;
+}
+
+bool cpu_tick_is_sample(const siginfo_t *details)
+{
+    return thread_timer_sender(details) || perf_clock_is_sender(details);
+}
+
+bool cpu_tick_handle(const siginfo_t *details, void *context, void (*afterwards)(long elapsed))
+{
+    struct thread *sender = thread_timer_sender(details);
+    if (!sender && !perf_clock_is_sender(details))
+        return false;
+    /* A signal may outlive its timer, and the record may be another thread's by now. */
+    struct thread *thread = sender ? sender : thread_current;
+    if (thread && (thread == thread_current || thread->id == current_thread_id())) {
+        struct interruption interruption = {thread, context, sender != NULL, afterwards};
+        char *stack = thread->workspace->work_stack;
+        call_on_stack(&interruption, on_work_stack, stack + sizeof thread->workspace->work_stack);
+    }
+    return true;
+}

@@ -1,0 +1,71 @@
+#include "sample/sampler.h"
+
+#include "base/file.h"
+#include "record/recording.h"
+#include "unwind/objects.h"
+
+#include <sys/prctl.h>
+
+struct sampler_options sampler;
+
+static void read_name(const struct thread *thread, bool is_calling_thread,
+                      char name[THREAD_NAME_SIZE])
+{
+    size_t length;
+    if (is_calling_thread)
+        system_call(SYS_prctl, PR_GET_NAME, name);
+    else if ((length = thread_file_read(thread->id, "comm", name, THREAD_NAME_SIZE)))
+        name[length - 1] = '\0'; /* the newline */
+}
+
+bool sampler_select(struct thread *thread, bool is_calling_thread)
+{
+    char name[THREAD_NAME_SIZE] = "";
+    read_name(thread, is_calling_thread, name);
+    if (!thread->name[0] || (name[0] && strcmp(name, thread->name) != 0)) {
+        memcpy(thread->name, name, sizeof name);
+        thread->name_matches = pattern_matches(sampler.threads, name);
+    }
+    bool *is_selected = &thread->clock.is_selected;
+    *is_selected = thread->name_matches &&
+                   (!sampler.filter ||
+                    (is_calling_thread ? sampler.filter(sampler.filter_argument) : *is_selected));
+    return *is_selected;
+}
+
+void sampler_capture(struct thread *thread, const struct registers *registers,
+                     bool is_calling_thread)
+{
+    struct capture_request request = {
+        .registers = registers,
+        .extent = thread->extent.high ? &thread->extent : NULL,
+        .max_depth = sampler.max_depth,
+        .is_calling_thread = is_calling_thread,
+        .thread_id = thread->id,
+        .thread_name = thread->name,
+        .labels = thread->has_labels ? &thread->workspace->labels : NULL,
+    };
+    capture(&request, &thread->workspace->capture, &thread->last_sample);
+}
+
+void sampler_take(struct thread *thread, const ucontext_t *context, int64_t count)
+{
+    struct registers registers;
+    registers_from_context(&registers, context);
+    sampler_capture(thread, &registers, true);
+    recordings_add(&thread->last_sample, count);
+}
+
+void sampler_record_loss(enum format_loss cause, const struct thread *thread, uintptr_t routine,
+                         int64_t count)
+{
+    uint64_t frames[] = {FORMAT_LOST_ADDRESS + cause,
+                         routine ? objects_profile_address(routine) + 1 : 0};
+    struct sample sample = {
+        .frames = frames,
+        .depth = routine ? 2 : 1,
+        .thread_id = thread ? thread->id : 0,
+        .thread_name = thread ? thread->name : "(ended)",
+    };
+    recordings_add(&sample, count);
+}

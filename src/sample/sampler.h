@@ -1,0 +1,37 @@
+/* Takes one thread's sample, whichever clock asked for it: its name, labels and stack.
+ * Signal-safe; the caller holds the thread's lock. */
+#pragma once
+
+#include "base/pattern.h"
+#include "sample/threads.h"
+
+struct sampler_options {
+    int64_t period;
+    uint32_t max_depth;
+    char threads[PATTERN_MAX_LENGTH + 1]; /* "" for all */
+    int (*filter)(void *argument);        /* gperftools' filter_in_thread, or NULL */
+    void *filter_argument;
+};
+
+/* Set while no clock runs. */
+extern struct sampler_options sampler;
+
+static inline bool sampler_takes_every_thread(void)
+{
+    return !sampler.threads[0] && !sampler.filter;
+}
+
+/* Reads the thread's name again, and decides whether it is to be recorded. The filter can be asked
+ * only about the calling thread: for another, its last answer stands. */
+bool sampler_select(struct thread *thread, bool is_calling_thread);
+
+/* Makes the stack at these registers the thread's last sample. */
+void sampler_capture(struct thread *thread, const struct registers *registers,
+                     bool is_calling_thread);
+
+/* Records `count` periods at the interrupted place, which becomes the thread's last sample. */
+void sampler_take(struct thread *thread, const ucontext_t *context, int64_t count);
+
+/* Records periods that have no stack. `thread` and `routine` may be NULL. */
+void sampler_record_loss(enum format_loss cause, const struct thread *thread, uintptr_t routine,
+                         int64_t count);

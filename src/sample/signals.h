@@ -1,0 +1,39 @@
+/* Borrows the sampling signal from the host, which goes on seeing its own handlers for it.
+ *
+ * Samples come by SIGPROF. A spare real-time signal is borrowed with it, and takes over as soon as
+ * the host shows that it uses SIGPROF itself. Our handlers stay installed from then on, also
+ * between profiles, since a signal may still be on its way. Signal-safe, but for signals_borrow. */
+#pragma once
+
+#include "base/signal_set.h"
+
+struct signal_hooks {
+    /* Gets every borrowed signal, with all signals blocked. */
+    void (*handle)(int number, siginfo_t *details, void *context);
+    /* Called, with all signals blocked, after signals_sampling has changed. */
+    void (*moved)(void);
+};
+
+/* Does nothing the second time. `chosen` is the user's choice of signal, which then has no spare,
+ * or 0. `avoid_sigprof` starts with the spare. Call it with signals blocked. */
+bool signals_borrow(int chosen, bool avoid_sigprof, const struct signal_hooks *hooks);
+
+int signals_sampling(void);
+signal_set signals_borrowed(void);
+
+/* The borrowed signals that must never be really blocked. */
+signal_set signals_needed(void);
+
+/* sigaction, as the host sees it. */
+int signals_host_action(int number, const struct sigaction *action, struct sigaction *previous);
+
+/* Does with a signal that is not a sample what would have happened without us. */
+void signals_forward(int number, siginfo_t *details, ucontext_t *context);
+
+/* Keeps samples out of the host's handlers that run on an alternate stack, from now on. */
+void signals_spare_alternate_stacks(void);
+
+/* Around an exec: lets the new program inherit what the host has set to be ignored. */
+void signals_show_ignored(bool shown);
+
+void signals_after_fork(void);

@@ -1,0 +1,75 @@
+#include "sample/thread_timer.h"
+
+/* How the kernel numbers the CPU clocks of a thread, in include/linux/posix-timers.h. */
+enum clock_kind {
+    USER_AND_SYSTEM_TICKS = 0,
+    USER_TICKS = 1,
+    SCHEDULED_TIME = 2
+};
+enum {
+    PER_THREAD = 4,
+    CALLING_THREAD = 0
+};
+
+/* No pointer or integer of the host's has these top bits. */
+#define SENDER_MARK UINT64_C(0xa7c3000000000000)
+#define SENDER_MARK_MASK UINT64_C(0xffff000000000000)
+
+static clockid_t thread_clock_id(pid_t id, enum clock_kind kind)
+{
+    return (clockid_t)(~(unsigned)id << 3 | PER_THREAD | kind);
+}
+
+int64_t thread_cpu_time(const struct thread *thread)
+{
+    return time_now(thread_clock_id(thread->id, SCHEDULED_TIME));
+}
+
+int64_t thread_system_time(void)
+{
+    return time_now(thread_clock_id(CALLING_THREAD, USER_AND_SYSTEM_TICKS)) -
+           time_now(thread_clock_id(CALLING_THREAD, USER_TICKS));
+}
+
+int64_t kernel_tick(void)
+{
+    struct timespec resolution = {0};
+    system_call(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
+    return time_from_timespec(resolution);
+}
+
+void thread_timer_create(struct thread *thread, int signal_number, int64_t delay)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID,
+        .sigev_signo = signal_number,
+        .sigev_value.sival_ptr = (void *)((uintptr_t)thread | SENDER_MARK),
+        ._sigev_un._tid = thread->id,
+    };
+    thread->clock.has_timer =
+        system_call(SYS_timer_create, thread_clock_id(thread->id, SCHEDULED_TIME), &event,
+                    &thread->clock.timer) == 0;
+    thread_timer_set(thread, delay, EVERY_TICK);
+}
+
+void thread_timer_set(const struct thread *thread, int64_t delay, int64_t interval)
+{
+    struct itimerspec setting = {time_to_timespec(interval), time_to_timespec(delay)};
+    if (thread->clock.has_timer)
+        system_call(SYS_timer_settime, thread->clock.timer, 0, &setting, NULL);
+}
+
+void thread_timer_delete(struct thread *thread)
+{
+    if (thread->clock.has_timer)
+        system_call(SYS_timer_delete, thread->clock.timer);
+    thread->clock.has_timer = false;
+}
+
+struct thread *thread_timer_sender(const siginfo_t *details)
+{
+    uintptr_t value = (uintptr_t)details->si_value.sival_ptr;
+    if (details->si_code != SI_TIMER || (value & SENDER_MARK_MASK) != SENDER_MARK)
+        return NULL;
+    return (struct thread *)(value & ~SENDER_MARK_MASK);
+}

@@ -1,0 +1,82 @@
+/* What the library keeps for each thread of the host. Records are reused but never freed, so a
+ * stale pointer is safe to read. Signal-safe; call it with signals blocked.
+ *
+ * Locks are taken in this order: threads_lock, a thread's lock, then those of later stages. */
+#pragma once
+
+#include "base/lock.h"
+#include "base/signal_set.h"
+#include "sample/capture.h"
+
+/* Mapped for every thread, but none of it is resident until the thread is sampled or labelled. */
+struct workspace {
+    char guard[SMALL_PAGE];
+    /* The host's SA_ONSTACK handlers run here too, where it has set no stack of its own. */
+    char signal_stack[128 * 1024];
+    char work_stack[32 * 1024];
+    struct labels labels;
+    struct capture_space capture;
+};
+
+/* The thread's part in the CPU clock; see cpu_ledger.h, thread_timer.h and perf_clock.h. */
+struct thread_clock {
+    bool is_running, has_timer, has_ticked, is_aimed, is_selected;
+    int timer;
+    int64_t base, last_reading; /* of the thread's CPU clock */
+    int64_t credit, dither;     /* credit - dither is the time that is not yet recorded */
+    struct {
+        void *page;
+        bool was_tried;
+        unsigned block_left, skips_left, extra_skips;
+        int64_t system_time;
+        uint64_t last_registers;
+    } perf;
+};
+
+struct thread {
+    struct lock lock;
+    _Atomic pid_t id; /* 0 while the record is free, or its thread has yet to start */
+    /* The thread has run our code and will tell us when it ends. Others were found in /proc. */
+    bool is_announced;
+    bool has_labels; /* spares idle threads a page of memory */
+    struct workspace *workspace;
+    struct stack_extent extent; /* all 0 until the thread itself fills it in */
+    uint64_t random;
+
+    void *(*routine)(void *); /* NULL if unknown */
+    void *argument;
+    signal_set inherited_hidden_mask;
+
+    struct thread_clock clock;
+    char name[THREAD_NAME_SIZE];
+    bool name_matches;
+    struct sample last_sample; /* its arrays are in the workspace; depth 0 if there is none */
+
+    struct thread *next, *next_free;
+};
+
+/* The calling thread's record, or NULL. */
+extern THREAD_LOCAL struct thread *thread_current;
+
+/* Guards everything below. */
+extern struct lock threads_lock;
+
+/* Returns a cleared record, or NULL if there is no memory. */
+struct thread *threads_allocate(void);
+void threads_release(struct thread *thread);
+
+/* Makes the record that of a running thread. */
+void threads_enter(struct thread *thread, pid_t id, bool is_announced);
+
+/* The running threads: for (t = threads_next(NULL); t; t = threads_next(t)). */
+struct thread *threads_next(struct thread *previous);
+size_t threads_count(void);
+
+/* The record for `id` that is not announced, or NULL. */
+struct thread *threads_find_unannounced(pid_t id);
+
+/* Adds the threads in /proc/self/task that have no record. */
+void threads_discover(void);
+
+/* In the child of a fork: keeps the calling thread's record alone. */
+void threads_after_fork(void);

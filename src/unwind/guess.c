@@ -1,0 +1,49 @@
+#include "unwind/guess.h"
+
+#include "unwind/stack_reader.h"
+
+/* A function with no frame is short; a frame pointer further up than this is some other value. */
+enum {
+    MAX_FRAMELESS_CODE = 4096,
+    MAX_FRAME_SIZE = 1 << 20
+};
+
+bool is_return_address(uintptr_t address, uintptr_t *target)
+{
+    struct stack_reader reader = {0};
+    return stack_reader_admit(&reader, address - LONGEST_CALL) && follows_call(address, target);
+}
+
+static bool leave_frameless_function(struct registers *registers, struct stack_reader *reader)
+{
+    uintptr_t *values = registers->values, caller, called;
+    if (!stack_read(reader, values[REGISTER_STACK], &caller) ||
+        !is_return_address(caller, &called) || values[REGISTER_PC] - called >= MAX_FRAMELESS_CODE)
+        return false;
+    values[REGISTER_PC] = caller;
+    values[REGISTER_STACK] += sizeof caller;
+    return true;
+}
+
+static bool follow_frame_pointer(struct registers *registers, struct stack_reader *reader)
+{
+    uintptr_t *values = registers->values, frame = values[REGISTER_FRAME], outer, caller, called;
+    if (!(registers->known & REGISTER_BIT(REGISTER_FRAME)) || frame % sizeof frame != 0 ||
+        frame - values[REGISTER_STACK] >= MAX_FRAME_SIZE || !stack_read(reader, frame, &outer) ||
+        !stack_read(reader, frame + sizeof frame, &caller) ||
+        !is_return_address(return_address_strip(caller), &called))
+        return false;
+    values[REGISTER_PC] = return_address_strip(caller);
+    values[REGISTER_STACK] = frame + 2 * sizeof frame;
+    values[REGISTER_FRAME] = outer;
+    registers->known &=
+        REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_STACK) | REGISTER_BIT(REGISTER_FRAME);
+    return true;
+}
+
+bool guess_step(struct registers *registers, bool is_leaf)
+{
+    struct stack_reader reader = {0};
+    return (is_leaf && leave_frameless_function(registers, &reader)) ||
+           follow_frame_pointer(registers, &reader);
+}

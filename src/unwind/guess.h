@@ -1,0 +1,11 @@
+/* Steps out of code that has no unwind table, such as a JIT's or hand-written assembly. A guess is
+ * kept only if it leads to the instruction after a call. Signal-safe. */
+#pragma once
+
+#include "unwind/architecture.h"
+
+/* `is_leaf` says that the code was interrupted, and so may not have made a frame. */
+bool guess_step(struct registers *registers, bool is_leaf);
+
+/* Whether `address` can be read and comes right after a call; see follows_call. */
+bool is_return_address(uintptr_t address, uintptr_t *target);

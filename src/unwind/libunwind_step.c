@@ -1,0 +1,186 @@
+#include "unwind/libunwind_step.h"
+
+#include "base/lock.h"
+#include "base/signal_set.h"
+#include "unwind/table_search.h"
+
+#include <dlfcn.h>
+#include <libunwind.h>
+#include <sys/resource.h>
+#include <sys/single_threaded.h>
+
+#define QUOTED(name) #name
+#define EXPANDED(name) QUOTED(name)
+#define LIBRARY_NAME "libunwind-" EXPANDED(UNW_TARGET) ".so.8"
+
+/* Exported, though no header declares it; libunwind's own ptrace and core modules rely on it. */
+int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *,
+                                       unw_proc_info_t *, int, void *);
+
+#define FUNCTIONS(X)                                                                               \
+    X(create_space, unw_create_addr_space)                                                         \
+    X(set_caching, unw_set_caching_policy)                                                         \
+    X(start, unw_init_remote)                                                                      \
+    X(step, unw_step)                                                                              \
+    X(get_register, unw_get_reg)                                                                   \
+    X(search_table, UNW_OBJ(dwarf_search_unwind_table))
+
+struct functions {
+#define X(member, name) __typeof__(name) *(member);
+    FUNCTIONS(X)
+#undef X
+};
+
+static struct functions libunwind;
+static unw_addr_space_t _Atomic space;
+
+/* Tells the child of a fork whether a thread was inside, and may have held libunwind's mutex. */
+static struct lock lock;
+
+struct step {
+    const struct placement *placement;
+    struct table_index index;
+    const struct registers *registers;
+    struct stack_reader *reader;
+    bool needed_unknown_register;
+};
+
+static int find_function(unw_addr_space_t from, unw_word_t address, unw_proc_info_t *function,
+                         int wants_rules, void *argument)
+{
+    const struct step *step = argument;
+    unw_dyn_info_t table = {
+        .start_ip = step->placement->start,
+        .end_ip = step->placement->start + step->placement->size,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = (unw_word_t)step->placement->table_index,
+                  .table_data = (unw_word_t)step->index.rows,
+                  .table_len = step->index.count * sizeof *step->index.rows / sizeof(unw_word_t)},
+    };
+    /* Any error but UNW_ENOINFO, upon which libunwind starts to guess. */
+    if (address < table.start_ip || address >= table.end_ip ||
+        libunwind.search_table(from, address, &table, function, wants_rules, argument) < 0)
+        return -UNW_EINVALIDIP;
+    return 0;
+}
+
+static void release_function(unw_addr_space_t from, unw_proc_info_t *function, void *argument)
+{
+    (void)from, (void)function, (void)argument;
+}
+
+static int find_generated_code(unw_addr_space_t from, unw_word_t *list, void *argument)
+{
+    (void)from, (void)list, (void)argument;
+    return -UNW_ENOINFO;
+}
+
+__attribute__((no_sanitize_address)) static int access_memory(unw_addr_space_t from,
+                                                              unw_word_t address, unw_word_t *value,
+                                                              int write, void *argument)
+{
+    (void)from;
+    struct step *step = argument;
+    if (write)
+        return -UNW_EINVAL;
+    if (address % sizeof *value == 0 && address >= (uintptr_t)step->index.first &&
+        address < (uintptr_t)step->index.limit) {
+        *value = *(const unw_word_t *)address;
+        return 0;
+    }
+    return stack_read(step->reader, address, value) ? 0 : -UNW_EINVAL;
+}
+
+static int access_register(unw_addr_space_t from, unw_regnum_t number, unw_word_t *value, int write,
+                           void *argument)
+{
+    (void)from;
+    struct step *step = argument;
+    if (write || number < 0 || number >= REGISTER_COUNT)
+        return -UNW_EBADREG;
+    if (!(step->registers->known & REGISTER_BIT(number))) {
+        step->needed_unknown_register = true;
+        return -UNW_EBADREG;
+    }
+    *value = step->registers->values[number];
+    return 0;
+}
+
+/* libunwind's set-up opens a pipe that we never make it use, and which would take the two
+ * descriptors that the host expects next. With other threads about, no number is predictable and
+ * a lower limit could fail their calls, so there the pipe stays. */
+static void set_up_without_pipe(const struct functions *functions, unw_addr_space_t created)
+{
+    struct rlimit limit = {0};
+    bool alone = __libc_single_threaded && getrlimit(RLIMIT_NOFILE, &limit) == 0;
+    if (alone)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
+    functions->set_caching(created, UNW_CACHE_NONE);
+    if (alone)
+        setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+const char *libunwind_load(void)
+{
+    static unw_accessors_t accessors = {
+        .find_proc_info = find_function,
+        .put_unwind_info = release_function,
+        .get_dyn_info_list_addr = find_generated_code,
+        .access_mem = access_memory,
+        .access_reg = access_register,
+    };
+    if (space)
+        return NULL;
+    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return dlerror();
+    struct functions found;
+#define X(member, name)                                                                            \
+    if (!(found.member = dlsym(library, EXPANDED(name))))                                          \
+        return dlerror();
+    FUNCTIONS(X)
+#undef X
+    unw_addr_space_t created = found.create_space(&accessors, 0);
+    if (!created)
+        return "out of memory";
+
+    BLOCK_SIGNALS(saved);
+    HOLD(&lock);
+    set_up_without_pipe(&found, created);
+    libunwind = found;
+    space = created;
+    return NULL;
+}
+
+enum step_result libunwind_step(const struct placement *placement, uintptr_t address,
+                                struct registers *registers, struct stack_reader *reader)
+{
+    struct registers callee = *registers;
+    callee.values[REGISTER_PC] = address;
+    struct step step = {.placement = placement, .registers = &callee, .reader = reader};
+    if (!space || !table_index_open(placement, &step.index))
+        return STEP_FAILED;
+
+    BLOCK_SIGNALS(saved);
+    HOLD(&lock);
+    unw_cursor_t cursor;
+    int result = libunwind.start(&cursor, space, &step);
+    if (result == 0)
+        result = libunwind.step(&cursor);
+    if (result <= 0)
+        return step.needed_unknown_register ? STEP_NEEDS_REGISTER
+               : result == 0                ? STEP_OUTERMOST
+                                            : STEP_FAILED;
+    registers->known = 0;
+    for (int number = 0; number < REGISTER_COUNT; number++)
+        if (libunwind.get_register(&cursor, number, &registers->values[number]) == 0)
+            registers->known |= REGISTER_BIT(number);
+    return STEP_DONE;
+}
+
+void libunwind_after_fork(void)
+{
+    if (!lock_try(&lock))
+        space = NULL;
+    lock_reset(&lock);
+}

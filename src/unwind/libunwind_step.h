@@ -1,0 +1,26 @@
+/* One step up the stack by libunwind, for the frames whose rule is not simple.
+ *
+ * As shipped, libunwind takes the loader's lock, tests addresses by writing to a pipe, caches past
+ * dlclose, and exports _Unwind_* names that would take C++ exceptions away from libgcc. So it is
+ * loaded privately and only interprets tables, through our accessors and with its cache off. */
+#pragma once
+
+#include "unwind/architecture.h"
+#include "unwind/objects.h"
+#include "unwind/stack_reader.h"
+
+enum step_result {
+    STEP_DONE,
+    STEP_OUTERMOST,
+    STEP_FAILED,
+    STEP_NEEDS_REGISTER, /* one that is not in `registers->known` */
+};
+
+/* Takes the loader's lock, so call it with none of ours held. Returns what went wrong, or NULL. */
+const char *libunwind_load(void);
+
+/* Turns the registers of the frame at `address` into its caller's. Signal-safe. */
+enum step_result libunwind_step(const struct placement *placement, uintptr_t address,
+                                struct registers *registers, struct stack_reader *reader);
+
+void libunwind_after_fork(void);

@@ -1,0 +1,153 @@
+#include "unwind/loaded_file.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+struct headers {
+    const ElfW(Phdr) * entries;
+    size_t count;
+};
+
+static struct headers program_headers;
+static const struct link_map *program_map;
+static const char *program_name;
+static uintptr_t vdso_start, page_size;
+
+void loaded_file_init(void)
+{
+    program_headers = (struct headers){(const void *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
+    struct dl_find_object found;
+    if (_dl_find_object((void *)getauxval(AT_ENTRY), &found) == 0)
+        program_map = found.dlfo_link_map;
+    program_name = (const char *)getauxval(AT_EXECFN);
+    vdso_start = getauxval(AT_SYSINFO_EHDR);
+    page_size = getauxval(AT_PAGESZ);
+}
+
+bool loaded_file_is_program(const struct link_map *map)
+{
+    return map == program_map;
+}
+
+static struct headers find_headers(const struct dl_find_object *found)
+{
+    if (loaded_file_is_program(found->dlfo_link_map))
+        return program_headers;
+    const ElfW(Ehdr) *header = found->dlfo_map_start;
+    if (!memory_is_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+        return (struct headers){0};
+    const ElfW(Phdr) *entries = (const void *)((const char *)header + header->e_phoff);
+    if (!memory_is_readable((uintptr_t)entries) ||
+        !memory_is_readable((uintptr_t)(entries + header->e_phnum) - 1))
+        return (struct headers){0};
+    return (struct headers){entries, header->e_phnum};
+}
+
+static void read_build_id(struct object *object, uintptr_t load, const ElfW(Phdr) * notes)
+{
+    uintptr_t next = load + notes->p_vaddr, end = next + notes->p_filesz;
+    uintptr_t alignment = notes->p_align == 8 ? 8 : 4;
+    if (!memory_is_readable(next) || !memory_is_readable(end - 1))
+        return;
+    while (next + sizeof(ElfW(Nhdr)) <= end) {
+        const ElfW(Nhdr) *note = (const void *)next;
+        uintptr_t content = round_up(next + sizeof *note + note->n_namesz, alignment);
+        next = round_up(content + note->n_descsz, alignment);
+        if (next > end || note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof "GNU" ||
+            memcmp(note + 1, "GNU", sizeof "GNU") != 0 || note->n_descsz > OBJECT_MAX_BUILD_ID)
+            continue;
+        object->build_id_size = note->n_descsz;
+        memcpy(object->build_id, (const void *)content, note->n_descsz);
+        if (next - (load + object->first) <= SMALL_PAGE)
+            object->build_id_place = content - (load + object->first);
+    }
+}
+
+static void read_segment(struct object *object, const ElfW(Phdr) * header, uintptr_t table_index)
+{
+    uintptr_t start = header->p_vaddr & -page_size, limit = header->p_vaddr + header->p_memsz;
+    if (object->is_program) {
+        object->first = object->limit ? object->first : start;
+        object->limit = limit;
+    }
+    if (table_index >= header->p_vaddr && table_index < limit) {
+        object->tables_first = header->p_vaddr;
+        object->tables_limit = limit;
+    }
+    if (header->p_flags & PF_X && object->segment_count < OBJECT_MAX_SEGMENTS)
+        object->segments[object->segment_count++] =
+            (struct segment){start, round_up(limit, page_size), header->p_offset & -page_size};
+}
+
+/* The loader's name may be relative to a directory that the host has left; the kernel's is not. */
+static bool ask_kernel_for_path(const struct segment *code, uintptr_t load, char path[PATH_MAX])
+{
+    char link[96];
+    struct text text = TEXT_IN(link);
+    /* Not /proc/self, which is empty once the main thread has ended. */
+    text_add(&text, "/proc/");
+    text_add_decimal(&text, current_thread_id());
+    text_add(&text, "/map_files/");
+    text_add_hexadecimal(&text, load + code->start, 1);
+    text_add(&text, "-");
+    text_add_hexadecimal(&text, load + code->limit, 1);
+    long length = system_call(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+    if (length > 0)
+        path[length] = '\0';
+    return length > 0;
+}
+
+static const char *find_path(const struct object *object, const struct link_map *map)
+{
+    static char path[PATH_MAX];
+    if (map->l_addr + object->first == vdso_start)
+        return "[vdso]";
+    if (map->l_name[0] == '/')
+        return map->l_name;
+    if (!ask_kernel_for_path(&object->segments[0], map->l_addr, path))
+        path_make_absolute(object->is_program ? program_name : map->l_name, path, sizeof path);
+    return path;
+}
+
+static const char *keep(struct arena *arena, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = arena_allocate(arena, size);
+    return copy ? memcpy(copy, text, size) : "";
+}
+
+struct object *loaded_file_describe(const struct dl_find_object *found, struct arena *arena)
+{
+    const struct link_map *map = found->dlfo_link_map;
+    struct headers headers = find_headers(found);
+    struct object *object = headers.count ? arena_allocate(arena, sizeof *object) : NULL;
+    if (!object)
+        return NULL;
+
+    /* For a program with gaps between its segments, the loader gives the span of only one. */
+    object->is_program = loaded_file_is_program(map);
+    if (!object->is_program) {
+        object->first = (uintptr_t)found->dlfo_map_start - map->l_addr;
+        object->limit = (uintptr_t)found->dlfo_map_end - map->l_addr;
+    }
+    for (size_t i = 0; i < headers.count; i++)
+        if (headers.entries[i].p_type == PT_LOAD)
+            read_segment(object, &headers.entries[i],
+                         (uintptr_t)found->dlfo_eh_frame - map->l_addr);
+    for (size_t i = 0; i < headers.count; i++)
+        if (headers.entries[i].p_type == PT_NOTE)
+            read_build_id(object, map->l_addr, &headers.entries[i]);
+
+    object->loader_name = keep(arena, map->l_name);
+    object->path = keep(arena, find_path(object, map));
+    struct stat status;
+    if (!object->build_id_size && path_status(object->path, &status)) {
+        object->file_size = status.st_size;
+        object->file_modified = time_from_timespec(status.st_mtim);
+    }
+    return object;
+}

@@ -1,0 +1,17 @@
+/* Describes a loaded program or library from its ELF headers in memory. It needs no descriptor, and
+ * /proc only to improve a path, so it works in a chroot too. Signal-safe after loaded_file_init. */
+#pragma once
+
+#include "base/memory.h"
+#include "unwind/objects.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+void loaded_file_init(void);
+
+bool loaded_file_is_program(const struct link_map *map);
+
+/* Fills all but `base`, with segments at their addresses in the file. Returns NULL if the headers
+ * cannot be read or there is no memory. One thread at a time may call it. */
+struct object *loaded_file_describe(const struct dl_find_object *found, struct arena *arena);

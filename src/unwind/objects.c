@@ -1,0 +1,140 @@
+#include "unwind/objects.h"
+
+#include "base/hash.h"
+#include "base/lock.h"
+#include "base/memory.h"
+#include "base/signal_set.h"
+#include "unwind/loaded_file.h"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+
+/* Past this, code in further objects has no names and no unwind tables. */
+enum {
+    MAX_OBJECTS = 16384,
+    RECENT_BITS = 10
+};
+
+/* Displaced objects, and generated code where an object once was, go above any real address. */
+#define DISPLACED_OBJECTS (UINT64_C(1) << 57)
+#define DISPLACED_STRIDE (UINT64_C(1) << 40)
+#define DISPLACED_CODE (UINT64_C(1) << 60)
+
+static struct lock lock;
+static struct arena arena;
+static const struct object *objects[MAX_OBJECTS];
+static atomic_size_t count;
+
+/* The object last seen at a load address: a guess, which is checked on every use. */
+static const struct object *_Atomic recent[1 << RECENT_BITS];
+
+static bool is_loaded_as(const struct object *object, const struct dl_find_object *found)
+{
+    const struct link_map *map = found->dlfo_link_map;
+    if (object->is_program || loaded_file_is_program(map))
+        return object->is_program && loaded_file_is_program(map);
+    const char *start = found->dlfo_map_start;
+    if ((uintptr_t)((const char *)found->dlfo_map_end - start) != object->limit - object->first)
+        return false;
+    /* The loader may give a new library the very address and link map of an unloaded one. */
+    if (object->build_id_place)
+        return memcmp(start + object->build_id_place, object->build_id, object->build_id_size) == 0;
+    return strcmp(map->l_name, object->loader_name) == 0;
+}
+
+static const struct object *search(const struct dl_find_object *found)
+{
+    for (size_t i = 0, known = count; i < known; i++)
+        if (is_loaded_as(objects[i], found))
+            return objects[i];
+    return NULL;
+}
+
+static bool range_is_taken(uintptr_t start, uintptr_t limit)
+{
+    for (size_t i = 0, known = count; i < known; i++)
+        if (start < objects[i]->base + objects[i]->limit &&
+            limit > objects[i]->base + objects[i]->first)
+            return true;
+    return false;
+}
+
+static const struct object *add(const struct dl_find_object *found)
+{
+    BLOCK_SIGNALS(saved);
+    HOLD(&lock);
+    const struct object *existing = search(found);
+    if (existing || count == MAX_OBJECTS)
+        return existing;
+    struct object *object = loaded_file_describe(found, &arena);
+    if (!object)
+        return NULL;
+
+    object->base = found->dlfo_link_map->l_addr;
+    if (range_is_taken(object->base + object->first, object->base + object->limit))
+        object->base = DISPLACED_OBJECTS + count * DISPLACED_STRIDE;
+    for (int i = 0; i < object->segment_count; i++) {
+        object->segments[i].start += object->base;
+        object->segments[i].limit += object->base;
+    }
+    objects[count] = object;
+    count++;
+    return object;
+}
+
+bool objects_place(uintptr_t address, struct placement *placement)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+
+    size_t slot = (uintptr_t)found.dlfo_map_start * HASH_MULTIPLIER >> (64 - RECENT_BITS);
+    const struct object *object = recent[slot];
+    if (!object || !is_loaded_as(object, &found)) {
+        object = search(&found);
+        if (!object && !(object = add(&found)))
+            return false;
+        recent[slot] = object;
+    }
+    *placement = (struct placement){
+        .start = (uintptr_t)found.dlfo_map_start,
+        .size = (uintptr_t)found.dlfo_map_end - (uintptr_t)found.dlfo_map_start,
+        .shift = object->base - found.dlfo_link_map->l_addr,
+        .object = object,
+        .table_index = found.dlfo_eh_frame,
+    };
+    return true;
+}
+
+uintptr_t objects_outside_address(uintptr_t address)
+{
+    return range_is_taken(address, address + 1) ? address | DISPLACED_CODE : address;
+}
+
+uintptr_t objects_profile_address(uintptr_t address)
+{
+    struct placement placement;
+    return objects_place(address, &placement) ? address + placement.shift
+                                              : objects_outside_address(address);
+}
+
+size_t objects_count(void)
+{
+    return count;
+}
+
+const struct object *objects_get(size_t index)
+{
+    return objects[index];
+}
+
+void objects_init(void)
+{
+    loaded_file_init();
+    objects_profile_address(getauxval(AT_ENTRY));
+}
+
+void objects_after_fork(void)
+{
+    lock_reset(&lock);
+}

@@ -1,0 +1,26 @@
+/* How to get from one instruction's frame to its caller's, in one word. */
+#pragma once
+
+#include <stdint.h>
+
+enum rule_kind {
+    RULE_NO_TABLE,
+    RULE_SIMPLE,       /* the fields below say it all */
+    RULE_OUTERMOST,    /* a thread's first function */
+    RULE_COMPLEX,      /* for libunwind: expressions, other registers, huge frames */
+    RULE_SIGNAL_FRAME, /* the next frame was interrupted, and is not a caller */
+};
+
+/* The frame's address is the stack pointer from before the call: register `base` plus `offset`.
+ * A saved register is so many words below that address, or 0 if it was not saved. */
+union rule {
+    struct {
+        uint64_t kind : 3;
+        uint64_t base : 5;
+        uint64_t spare_slot : 8;
+        uint64_t frame_slot : 12;
+        uint64_t return_slot : 12;
+        uint64_t offset : 24;
+    };
+    uint64_t word;
+};

@@ -1,0 +1,67 @@
+#include "unwind/stack_reader.h"
+
+#include "base/system.h"
+
+#include <pthread.h>
+
+extern void *__libc_stack_end;
+
+/* A stack pointer further down than this is taken to be on another stack. The kernel keeps other
+ * mappings at least 128 MB below the main stack, which would grow if we probed under it. */
+#define MAX_EXTENT ((uintptr_t)64 << 20)
+
+static uintptr_t page_of(uintptr_t address)
+{
+    return address & -(uintptr_t)SMALL_PAGE;
+}
+
+void stack_extent_init(struct stack_extent *extent)
+{
+    /* pthread_getattr_np allocates, and for the main thread reads /proc. But glibc puts a thread's
+     * descriptor at the top of its stack, and only the main stack lies above every descriptor. */
+    uintptr_t main_top = (uintptr_t)__libc_stack_end, top = (uintptr_t)pthread_self();
+    if (main_top - (uintptr_t)__builtin_frame_address(0) < MAX_EXTENT ||
+        current_thread_id() == current_process_id())
+        top = main_top;
+    *extent = (struct stack_extent){.low = page_of(top), .high = page_of(top) + SMALL_PAGE};
+}
+
+static void extend_down_to(struct stack_extent *extent, uintptr_t address)
+{
+    if (address >= extent->low || page_of(address) <= extent->gap ||
+        extent->high - address > MAX_EXTENT)
+        return;
+    for (uintptr_t page = page_of(address); page < extent->low; page += SMALL_PAGE)
+        if (!memory_is_readable(page)) {
+            extent->gap = page;
+            return;
+        }
+    extent->low = page_of(address);
+}
+
+static void trust(struct stack_reader *reader, uintptr_t low, uintptr_t high)
+{
+    reader->low = low;
+    reader->span = high - low - (sizeof(uintptr_t) - 1);
+}
+
+void stack_reader_init(struct stack_reader *reader, struct stack_extent *extent,
+                       uintptr_t stack_pointer)
+{
+    *reader = (struct stack_reader){0};
+    if (!extent)
+        return;
+    extend_down_to(extent, stack_pointer);
+    /* Only the part in use: a host may protect pages further down, as guards of its own. */
+    if (stack_pointer >= extent->low && stack_pointer < extent->high)
+        trust(reader, page_of(stack_pointer), extent->high);
+}
+
+bool stack_reader_admit(struct stack_reader *reader, uintptr_t address)
+{
+    uintptr_t first = page_of(address), last = page_of(address + sizeof(uintptr_t) - 1);
+    if (!memory_is_readable(first) || (last != first && !memory_is_readable(last)))
+        return false;
+    trust(reader, first, last + SMALL_PAGE);
+    return true;
+}

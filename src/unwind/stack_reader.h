@@ -1,0 +1,38 @@
+/* Reads words at addresses that unwind tables gave, and so may be wrong, without ever faulting.
+ * Signal-safe. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <string.h>
+
+/* What is known of a thread's own stack: all of [low, high) can be read while the thread lives. */
+struct stack_extent {
+    uintptr_t low, high;
+    uintptr_t gap; /* the highest page below that was found unreadable */
+};
+
+/* Starts the calling thread's extent, empty. It grows as deeper stack pointers are seen. */
+void stack_extent_init(struct stack_extent *extent);
+
+struct stack_reader {
+    uintptr_t low, span; /* a word at `low` plus less than `span` needs no test */
+};
+
+/* `extent` may be NULL, which costs a system call for each page that is read. */
+void stack_reader_init(struct stack_reader *reader, struct stack_extent *extent,
+                       uintptr_t stack_pointer);
+
+/* Tests the word's pages, and remembers them. */
+bool stack_reader_admit(struct stack_reader *reader, uintptr_t address);
+
+__attribute__((no_sanitize_address)) static inline bool
+stack_read(struct stack_reader *reader, uintptr_t address, uintptr_t *value)
+{
+    typedef uintptr_t __attribute__((aligned(1), may_alias)) any_word;
+    if (__builtin_expect(address - reader->low >= reader->span, false) &&
+        !stack_reader_admit(reader, address))
+        return false;
+    *value = *(const any_word *)address;
+    return true;
+}

@@ -1,0 +1,123 @@
+#include "unwind/table_search.h"
+
+#include "unwind/architecture.h"
+
+/* Pointer encodings, from the Linux Standard Base's "Exception Frames". */
+enum {
+    ENCODING_SIZE_MASK = 0x07,
+    ENCODING_4_BYTES = 0x03,
+    ENCODING_RELATIVE_4_BYTES = 0x1b,
+    ENCODING_FROM_INDEX_4_BYTES = 0x3b,
+};
+
+bool table_index_open(const struct placement *placement, struct table_index *index)
+{
+    const struct object *object = placement->object;
+    if (!placement->table_index || !object->tables_limit)
+        return false;
+    uintptr_t load = object->base - placement->shift;
+    index->first = (const unsigned char *)(load + object->tables_first);
+    index->limit = (const unsigned char *)(load + object->tables_limit);
+    if (placement->table_index < index->first || placement->table_index >= index->limit)
+        return false;
+
+    /* Version 1, in the one form that bfd, gold, lld and mold write. */
+    const uint32_t usual = 1 | ENCODING_RELATIVE_4_BYTES << 8 | ENCODING_4_BYTES << 16 |
+                           ENCODING_FROM_INDEX_4_BYTES << 24;
+    struct cursor cursor = {.next = placement->table_index, .end = index->limit};
+    if (cursor_fixed(&cursor, 4) != usual)
+        return false;
+    cursor_skip(&cursor, 4);
+    index->count = cursor_fixed(&cursor, 4);
+    index->rows = (const void *)cursor.next;
+    return index->count && cursor_skip(&cursor, index->count * sizeof *index->rows);
+}
+
+static const struct index_row *last_row_up_to(const struct table_index *index, int64_t function)
+{
+    const struct index_row *row = index->rows;
+    for (uint32_t count = index->count; count > 1; count -= count / 2) {
+        /* A real sample finds these pages cold: fetch both places that the next step may need. */
+        __builtin_prefetch(row + count / 4);
+        __builtin_prefetch(row + count / 2 + count / 4);
+        row = row[count / 2].function <= function ? row + count / 2 : row;
+    }
+    return row->function <= function ? row : NULL;
+}
+
+/* A cursor over the record at `start`, after its length. */
+static struct cursor open_record(const struct table_index *index, const unsigned char *start)
+{
+    if (start < index->first || start >= index->limit)
+        return (struct cursor){.failed = true};
+    struct cursor outer = {.next = start, .end = index->limit};
+    uint64_t length = cursor_fixed(&outer, 4);
+    const unsigned char *content = outer.next;
+    cursor_skip(&outer, length);
+    return (struct cursor){content, outer.next, outer.failed};
+}
+
+static bool read_augmentation(struct cursor letters, struct cursor data, struct table_entry *entry)
+{
+    static const unsigned char encoded_sizes[ENCODING_SIZE_MASK + 1] = {8, 0, 2, 4, 8};
+    bool has_usual_addresses = false;
+    for (char letter; (letter = cursor_fixed(&letters, 1));) {
+        if (letter == 'R')
+            has_usual_addresses = cursor_fixed(&data, 1) == ENCODING_RELATIVE_4_BYTES;
+        else if (letter == 'P')
+            cursor_skip(&data, encoded_sizes[cursor_fixed(&data, 1) & ENCODING_SIZE_MASK]);
+        else if (letter == 'L')
+            cursor_skip(&data, 1);
+        else if (letter == 'S')
+            entry->is_signal_frame = true;
+        else if (letter != 'B') /* which key signs return addresses */
+            return false;
+    }
+    return has_usual_addresses && !data.failed;
+}
+
+static bool read_common_record(struct cursor cursor, struct table_entry *entry)
+{
+    uint64_t id = cursor_fixed(&cursor, 4), version = cursor_fixed(&cursor, 1);
+    if (id != 0 || (version != 1 && version != 3) || cursor_fixed(&cursor, 1) != 'z')
+        return false;
+    struct cursor letters = cursor;
+    while (cursor_fixed(&cursor, 1))
+        continue;
+    entry->code_factor = cursor_unsigned(&cursor);
+    entry->data_factor = cursor_signed(&cursor);
+    if (cursor_unsigned(&cursor) != REGISTER_RETURN)
+        return false;
+    uint64_t data_size = cursor_unsigned(&cursor);
+    struct cursor data = cursor;
+    cursor_skip(&cursor, data_size);
+    entry->common_program = cursor;
+    return !cursor.failed && read_augmentation(letters, data, entry);
+}
+
+bool table_search(const struct placement *placement, uintptr_t address, struct table_entry *entry)
+{
+    struct table_index index;
+    if (!table_index_open(placement, &index))
+        return false;
+    uintptr_t origin = (uintptr_t)placement->table_index;
+    const struct index_row *row = last_row_up_to(&index, address - origin);
+    if (!row)
+        return false;
+
+    *entry = (struct table_entry){.start = origin + row->function};
+    struct cursor cursor = open_record(&index, (const unsigned char *)(origin + row->entry));
+    uintptr_t common = (uintptr_t)cursor.next;
+    common -= cursor_fixed(&cursor, 4);
+    if (cursor.failed)
+        return false;
+    entry->is_unusual = !read_common_record(open_record(&index, (const void *)common), entry);
+    if (entry->is_unusual)
+        return true;
+
+    cursor_skip(&cursor, 4); /* the start, which the index has given */
+    uint64_t size = cursor_fixed(&cursor, 4);
+    cursor_skip(&cursor, cursor_unsigned(&cursor));
+    entry->program = cursor;
+    return !cursor.failed && address - entry->start < size;
+}

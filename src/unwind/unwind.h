@@ -1,0 +1,29 @@
+/* Walks a stack by the unwind tables, through a cache from address to rule. It never faults, waits
+ * for no lock of the host's, and keeps the frames found so far when it can go no further. */
+#pragma once
+
+#include "record/profile_format.h"
+#include "unwind/architecture.h"
+#include "unwind/stack_reader.h"
+
+struct stack {
+    /* Profile addresses (see objects.h): the leaf's instruction, then return addresses. A frame
+     * that a signal interrupted has its address plus 1, since readers subtract 1 from callers. */
+    uint64_t *frames;
+    uintptr_t *stack_pointers;    /* filled beside `frames`, unless NULL */
+    bool wants_process_addresses; /* in place of profile addresses */
+    uint32_t capacity;
+    uint32_t depth;
+    enum format_cut cut;
+};
+
+/* Call it before the rest, with none of our locks held. Returns why libunwind is missing, or NULL.
+ * Without it, stacks are cut at frames with unusual rules. */
+const char *unwind_init(void);
+
+/* Fills `stack`, whose arrays and capacity the caller has set. `extent` is that of the thread whose
+ * registers these are, or NULL. Signal-safe, and reentrant given an extent of its own. It needs
+ * under 1 KB of stack, and 8 KB where libunwind steps in. */
+void unwind(const struct registers *start, struct stack_extent *extent, struct stack *stack);
+
+void unwind_after_fork(void);

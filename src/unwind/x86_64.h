@@ -1,0 +1,22 @@
+/* Registers on x86-64, by their DWARF numbers. Include unwind/architecture.h instead. */
+#pragma once
+
+enum {
+    /* The loader's lazy binder realigns the stack, and keeps its frame's address in rbx. */
+    REGISTER_SPARE = 3,
+    REGISTER_FRAME = 6,
+    REGISTER_STACK = 7,
+    REGISTER_RETURN = 16, /* the column of the return address in unwind tables */
+    REGISTER_PC = 16,
+    REGISTER_COUNT = 17,
+};
+
+/* How much of a ucontext_t holds registers_from_context's input. */
+enum {
+    SIGNAL_CONTEXT_SIZE = 256
+};
+
+static inline uintptr_t return_address_strip(uintptr_t address)
+{
+    return address;
+}
