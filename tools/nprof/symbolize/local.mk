@@ -6,4 +6,4 @@ libstages_a_SOURCES += \
 	%D%/naming.h %D%/perf_map.c %D%/perf_map.h %D%/ranges.c %D%/ranges.h %D%/stubs.c \
 	%D%/stubs.h %D%/symbol_table.c %D%/symbol_table.h %D%/symbolize.c %D%/symbolize.h \
 	%D%/unwind_ranges.c %D%/unwind_ranges.h
-TOOL_LIBS += $(DW_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) -liberty -ldeflate
+TOOL_LIBS += $(DW_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) $(DEFLATE_LIBS) -liberty
