@@ -14,7 +14,11 @@ check_PROGRAMS =
 
 include src/local.mk
 include tools/nprof/local.mk
+include tools/python/local.mk
+include build-aux/embed.mk
+include doc/examples/local.mk
 include tests/local.mk
+include tests/soak/local.mk
 
 print-lint-flags: $(BUILT_SOURCES)
 	@echo $(DEFS) -I. -I$(srcdir)/tests $(TOOL_TEST_CPPFLAGS) $(UNWIND_CFLAGS) $(LINT_CPPFLAGS)

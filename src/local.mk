@@ -17,6 +17,8 @@ include %D%/base/local.mk
 include %D%/unwind/local.mk
 include %D%/record/local.mk
 include %D%/sample/local.mk
+include %D%/python/local.mk
+include %D%/heap/local.mk
 include %D%/api/local.mk
 
 # now: a signal handler must not enter the lazy binder. nodelete: handlers outlive a dlclose.
@@ -35,10 +37,14 @@ libprofiler_la_LDFLAGS = $(HOST_LDFLAGS)
 EXTRA_libprofiler_la_DEPENDENCIES = %D%/api/exports.map
 EXTRA_DIST += %D%/api/exports.map
 
+include %D%/http/local.mk
+
 include_HEADERS = include/nprof.h
+nprofincludedir = $(includedir)/nprof
+nprofinclude_HEADERS = $(wildcard $(srcdir)/include/nprof/*.h)
 gperftoolsdir = $(includedir)/gperftools
-gperftools_HEADERS = include/gperftools/profiler.h
+gperftools_HEADERS = $(wildcard $(srcdir)/include/gperftools/*.h)
 googledir = $(includedir)/google
-google_HEADERS = include/google/profiler.h
+google_HEADERS = $(wildcard $(srcdir)/include/google/*.h)
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = nprof.pc libprofiler.pc

@@ -2,6 +2,3 @@ libstages_a_SOURCES += %D%/graph.c %D%/graph.h %D%/pair_index.c %D%/pair_index.h
 	%D%/places.c %D%/places.h %D%/simplify.c %D%/simplify.h %D%/tally.c %D%/tally.h
 
 libstages_a_SOURCES += tools/nprof/report/graph_view.c tools/nprof/report/graph_view.h
-
-include build-aux/embed.mk
-include doc/examples/local.mk
