@@ -2,12 +2,14 @@
 
 TOOL_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools/nprof -Itools/nprof -I$(srcdir)/src \
 	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(DW_CFLAGS) $(LZMA_CFLAGS) $(ZLIB_CFLAGS) \
-	$(PROTOBUF_CFLAGS) $(CAPSTONE_CFLAGS) $(EDIT_CFLAGS) $(JANSSON_CFLAGS) $(MICROHTTPD_CFLAGS))
+	$(PROTOBUF_CFLAGS) $(CAPSTONE_CFLAGS) $(EDIT_CFLAGS) $(JANSSON_CFLAGS) $(MICROHTTPD_CFLAGS) \
+	$(CURL_CFLAGS))
 TOOL_LIBS = libstages.a $(GLIB_LIBS) -lm
 
 noinst_LIBRARIES = libstages.a
 libstages_a_CPPFLAGS = $(TOOL_CPPFLAGS)
-libstages_a_SOURCES = %D%/report/report.c %D%/report/report.h
+libstages_a_SOURCES = %D%/report/report.c %D%/report/report.h %D%/report/graph_view.c \
+	%D%/report/graph_view.h
 
 include %D%/profile/local.mk
 include %D%/read/local.mk

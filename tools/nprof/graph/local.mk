@@ -1,4 +1,2 @@
 libstages_a_SOURCES += %D%/graph.c %D%/graph.h %D%/pair_index.c %D%/pair_index.h \
 	%D%/places.c %D%/places.h %D%/simplify.c %D%/simplify.h %D%/tally.c %D%/tally.h
-
-libstages_a_SOURCES += tools/nprof/report/graph_view.c tools/nprof/report/graph_view.h
