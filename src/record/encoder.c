@@ -96,6 +96,27 @@ static uint64_t intern_labels(struct encoder *encoder, const struct sample *samp
     return intern_note(encoder, FORMAT_LABELS, words, length * sizeof *words, NULL);
 }
 
+/* Leaves the words for the sample's context in `script_words`. */
+static bool intern_script_frames(struct encoder *encoder, const struct sample *sample)
+{
+    for (uint32_t i = 0; i < sample->script_depth; i++) {
+        const struct script_frame *frame = &sample->script_frames[i];
+        struct format_script_frame note = {
+            .name = intern_string(encoder, frame->name, NULL),
+            .file = intern_string(encoder, frame->file, NULL),
+            .line = frame->line,
+            .first_line = frame->first_line,
+        };
+        uint64_t id = note.name && note.file
+                          ? intern_note(encoder, FORMAT_SCRIPT_FRAME, &note, sizeof note, NULL)
+                          : 0;
+        if (!id)
+            return false;
+        encoder->script_words[i] = (uint64_t)frame->position << 32 | id;
+    }
+    return true;
+}
+
 static bool describe_object(struct encoder *encoder, const struct object *object)
 {
     char build_id[2 * OBJECT_MAX_BUILD_ID + 1];
@@ -133,10 +154,12 @@ size_t encoder_find_count(struct encoder *encoder, const struct sample *sample)
     bool may_add = describe_new_objects(encoder) && encoder->takes_new_records;
     uint64_t thread = intern_thread(encoder, sample);
     uint64_t labels = sample->label_count ? intern_labels(encoder, sample) : 0;
-    if (!thread || (sample->label_count && !labels))
+    if (!thread || (sample->label_count && !labels) || !intern_script_frames(encoder, sample))
         return 0;
 
-    size_t size = sizeof(struct format_context), count_index = NOTE_HEAD + WORDS(size);
+    size_t script_size = sample->script_depth * sizeof *encoder->script_words;
+    size_t size = sizeof(struct format_context) + script_size,
+           count_index = NOTE_HEAD + WORDS(size);
     struct format_context *context =
         draft_note(encoder, FORMAT_CONTEXT, size, SAMPLE_HEAD + sample->depth);
     if (!context)
@@ -144,6 +167,7 @@ size_t encoder_find_count(struct encoder *encoder, const struct sample *sample)
     context->flags = sample->state | sample->cut << FORMAT_CUT_SHIFT;
     context->thread = thread;
     context->labels = labels;
+    memcpy(context->script_frames, encoder->script_words, script_size);
     uint64_t *record = (uint64_t *)context + WORDS(size);
     record[1] = sample->depth;
     memcpy(record + SAMPLE_HEAD, sample->frames, sample->depth * sizeof *record);

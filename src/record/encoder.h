@@ -21,6 +21,7 @@ struct encoder {
     size_t objects_described;
     size_t thread_ids, thread_names, label_texts;
     bool takes_new_records;
+    uint64_t script_words[MAX_SCRIPT_DEPTH]; /* of the sample in hand */
 };
 
 /* Writes the header and the records that every profile starts with. */

@@ -9,6 +9,7 @@
 /* The kernel's names have 15 bytes; Python's may be longer. */
 enum {
     THREAD_NAME_SIZE = 64,
+    MAX_SCRIPT_DEPTH = 1024, /* Python allows 1,000 unless it is told otherwise */
     MAX_LABELS = 8,
     LABEL_KEY_SIZE = 64,
     LABEL_VALUE_SIZE = 192
@@ -18,9 +19,19 @@ struct label {
     char key[LABEL_KEY_SIZE], value[LABEL_VALUE_SIZE];
 };
 
+/* A line of a Python function. The texts are copies, which last as long as the sample. */
+struct script_frame {
+    const char *name, *file;
+    uint32_t line, first_line;
+    uint32_t
+        position; /* the index of the native frame that called it; `depth` if that is cut off */
+};
+
 struct sample {
     const uint64_t *frames; /* as in struct stack */
     uint32_t depth;
+    const struct script_frame *script_frames; /* the leaf first */
+    uint32_t script_depth;
     enum format_cut cut;
     enum format_state state;
     pid_t thread_id;
