@@ -1,0 +1,1 @@
+libapi_la_SOURCES += src/api/heap_service.c
