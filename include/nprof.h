@@ -143,4 +143,6 @@ class scoped_label
 } // namespace nprof
 #endif
 
+#include <nprof/heap.h>
+
 #endif

@@ -10,7 +10,9 @@ hypothesis.settings.load_profile("seeded")
 
 # No test may reach a server, or a cache or a setting of the user's.
 for name in list(os.environ):
-    if name.startswith(("DEBUGINFOD_", "CPUPROFILE", "HEAP", "PPROF_")):
+    if name.startswith(("DEBUGINFOD_", "CPUPROFILE", "HEAP", "PPROF_", "NPROF_")) and (
+        name not in ("NPROF_BUILD", "NPROF_UNIT_TESTS") and not name.startswith("NPROF_TEST_")
+    ):
         del os.environ[name]
 CACHE = tempfile.TemporaryDirectory(prefix="nprof-cache-")
 os.environ["XDG_CACHE_HOME"] = CACHE.name

@@ -8,6 +8,7 @@
 #include "sample/sampler.h"
 #include "sample/thread_life.h"
 #include "sample/thread_timer.h"
+#include "sample/wall_clock.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -46,12 +47,15 @@ int cpu_control_prepare(const struct cpu_settings *settings)
 static int begin(int64_t delay)
 {
     int error = recording_open(&recording, &options);
-    if (!error)
-        cpu_clock_start(delay);
-    return error;
+    if (error)
+        return error;
+    cpu_clock_start(delay);
+    if (options.measure == FORMAT_MEASURE_WALL)
+        wall_clock_start();
+    return 0;
 }
 
-int cpu_control_start(const struct cpu_request *request)
+static int start(const struct cpu_request *request)
 {
     BLOCK_SIGNALS(saved);
     HOLD(&lock);
@@ -75,12 +79,20 @@ int cpu_control_start(const struct cpu_request *request)
     options = (struct recording_options){
         .path = absolute_path,
         .claim = request->claim,
-        .measure = FORMAT_MEASURE_CPU,
+        .measure = settings->wall ? FORMAT_MEASURE_WALL : FORMAT_MEASURE_CPU,
         .period = sampler.period,
         .max_size = settings->max_size,
         .command = lifecycle_command(),
     };
     return begin(EVERY_TICK);
+}
+
+int cpu_control_start(const struct cpu_request *request)
+{
+    int error = request->settings.wall ? wall_clock_hold() : 0;
+    if (!error && (error = start(request)) && request->settings.wall)
+        wall_clock_release();
+    return error;
 }
 
 int cpu_control_flush(void)
@@ -91,6 +103,7 @@ int cpu_control_flush(void)
     HOLD(&lock);
     if (!recording.is_open)
         return ESRCH;
+    wall_clock_settle();
     recording_flush(&recording);
     return recording_totals(&recording).error;
 }
@@ -103,6 +116,10 @@ int cpu_control_stop(void)
     HOLD(&lock);
     if (!recording.is_open)
         return ESRCH;
+    if (options.measure == FORMAT_MEASURE_WALL) {
+        wall_clock_stop();
+        wall_clock_release();
+    }
     cpu_clock_stop();
     recording_close(&recording);
     return recording_totals(&recording).error;
@@ -126,6 +143,8 @@ void cpu_control_after_fork(void)
         return;
     options.claim = OUTPUT_CHILD;
     int error = begin(DELAY_AFTER_FORK);
+    if (error && options.measure == FORMAT_MEASURE_WALL)
+        wall_clock_release();
     if (error && error != ESPIPE)
         message("cannot profile a child into ", recording.output.path, ": ", error_text(error));
 }
@@ -133,6 +152,7 @@ void cpu_control_after_fork(void)
 void cpu_control_before_exec(void)
 {
     HOLD(&lock);
+    wall_clock_settle();
     cpu_clock_settle();
     cpu_clock_pause_thread();
     recording_withdraw_if_empty(&recording);

@@ -1,5 +1,6 @@
 /* Starts and stops the process's time profile, for every way of asking. Signal-safe, but for
- * cpu_control_prepare. Functions return 0 or an error number. */
+ * cpu_control_prepare and for starting a wall profile; see wall_clock_hold. Functions return 0 or
+ * an error number. */
 #pragma once
 
 #include "api/cpu_settings.h"

@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "sample/signals.h"
+#include "sample/wall_clock.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -94,6 +95,9 @@ static void load(void)
     request.settings.threads = threads;
 
     int error = cpu_control_prepare(&request.settings);
+    /* A signal handler cannot start the threads, so they are held from now on. */
+    if (!error && request.settings.toggle_signal && request.settings.wall)
+        error = wall_clock_hold();
     if (!error && request.settings.toggle_signal)
         wait_for_toggle(request.settings.toggle_signal);
     else

@@ -68,6 +68,10 @@ EXPORT long syscall(long number, ...)
         return raw_sigaction(arguments[0], (const void *)arguments[1], (void *)arguments[2]);
     if (number == SYS_close_range)
         return close_range(arguments[0], arguments[1], arguments[2]);
+    if (number == SYS_unshare)
+        return unshare(arguments[0]);
+    if (number == SYS_setns)
+        return setns(arguments[0], arguments[1]);
     if (number == SYS_exit_group)
         lifecycle_finish();
     if (number == SYS_prctl)

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "record/recording.h"
 #include "sample/cpu_clock.h"
+#include "sample/own_thread.h"
+#include "sample/wall_clock.h"
 #include "unwind/loaded_file.h"
 
 #include <dlfcn.h>
@@ -16,7 +18,7 @@
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
-static const struct service *const services[] = {&cpu_service};
+static const struct service *const services[] = {&cpu_service, &heap_service};
 
 #define TELL_SERVICES(event, ...)                                                                  \
     for (size_t i = 0; i < ARRAY_SIZE(services); i++)                                              \
@@ -49,7 +51,9 @@ void lifecycle_after_fork(void)
     unwind_after_fork();
     signals_after_fork();
     threads_after_fork();
+    own_threads_forget();
     cpu_clock_after_fork();
+    wall_clock_after_fork();
     TELL_SERVICES(after_fork);
     errno = saved_errno;
 }
@@ -61,8 +65,11 @@ static void note_fork(void)
 
 static void follow_fork(void)
 {
-    if (fork_is_followed)
-        lifecycle_after_fork();
+    if (!fork_is_followed)
+        return;
+    lifecycle_after_fork();
+    /* Only after fork itself has glibc put right the locks that starting a thread takes. */
+    wall_clock_revive();
 }
 
 bool lifecycle_prepare(void)

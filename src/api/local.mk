@@ -9,6 +9,7 @@ libapi_la_SOURCES += \
 	%D%/inherited_path.h \
 	%D%/interpose_descriptors.c \
 	%D%/interpose_exec.c \
+	%D%/interpose_own_threads.c \
 	%D%/interpose_process.c \
 	%D%/interpose_signals.c \
 	%D%/interpose_syscall.c \

@@ -18,4 +18,4 @@ struct service {
     void (*finish)(bool is_forbidden);
 };
 
-extern const struct service cpu_service;
+extern const struct service cpu_service, heap_service;

@@ -17,9 +17,15 @@ bool path_status(const char *path, struct stat *status)
     return system_call(SYS_newfstatat, AT_FDCWD, path, status, 0) == 0;
 }
 
+static int open_at(int directory, const char *path, int flags)
+{
+    return system_call(SYS_openat, directory, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+                       0666);
+}
+
 int file_open(const char *path, int flags)
 {
-    return system_call(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+    return open_at(AT_FDCWD, path, flags);
 }
 
 void file_close(int file)
@@ -45,8 +51,13 @@ int file_write(int file, const void *bytes, size_t count, off_t offset)
 
 size_t file_read_start(const char *path, char *buffer, size_t capacity)
 {
+    return file_read_start_at(AT_FDCWD, path, buffer, capacity);
+}
+
+size_t file_read_start_at(int directory, const char *path, char *buffer, size_t capacity)
+{
     long length = 0;
-    int file = file_open(path, O_RDONLY);
+    int file = open_at(directory, path, O_RDONLY);
     if (file >= 0) {
         length = system_call(SYS_read, file, buffer, capacity - 1);
         file_close(file);

@@ -37,9 +37,16 @@ int file_write(int file, const void *bytes, size_t count, off_t offset);
 
 /* Reads the start of a small file, and adds a zero byte. Returns the length, 0 on failure. */
 size_t file_read_start(const char *path, char *buffer, size_t capacity);
+size_t file_read_start_at(int directory, const char *path, char *buffer, size_t capacity);
 
 /* The same for /proc/self/task/THREAD/NAME. */
 size_t thread_file_read(pid_t thread, const char *name, char *buffer, size_t capacity);
+
+/* How many threads /proc/self/task lists, given its status. */
+static inline size_t task_directory_threads(const struct stat *status)
+{
+    return status->st_nlink - 2;
+}
 
 /* Puts the working directory in front of a relative path. Returns false if it does not fit. */
 bool path_make_absolute(const char *path, char *buffer, size_t capacity);

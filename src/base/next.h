@@ -1,6 +1,7 @@
 /* The functions that we interpose, as the host would have found them without us. */
 #pragma once
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -46,6 +47,9 @@
     X(fexecve)                                                                                     \
     X(posix_spawn)                                                                                 \
     X(posix_spawnp)                                                                                \
+    X(unshare)                                                                                     \
+    X(setns)                                                                                       \
+    X(dlclose)                                                                                     \
     X(prctl)                                                                                       \
     X(syscall)
 

@@ -122,6 +122,7 @@ enum format_loss {
     FORMAT_LOST_SIZE_LIMIT = 1, /* the profile could take no new stack */
     FORMAT_LOST_UNSAMPLED = 2,  /* the thread ended, or the profile did, before a sample came */
     FORMAT_LOST_NO_SIGNAL = 3,  /* the thread could not be given a timer or a signal */
+    FORMAT_LOST_HIDDEN = 4,     /* /proc would not say where the thread was waiting */
 };
 #define FORMAT_LOST_ADDRESS UINT64_C(0x7fffffffffffff00)
 

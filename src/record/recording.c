@@ -17,6 +17,7 @@ enum {
 
 static struct recording *_Atomic recordings;
 static _Atomic uint64_t clocks_used;
+THREAD_LOCAL bool recordings_leave_writing_to_others;
 
 /* Through the vDSO, which needs no system call for this clock. */
 static int64_t coarse_now(void)
@@ -72,6 +73,7 @@ int recording_open(struct recording *recording, const struct recording_options *
     recording->has_complained = recording->is_withdrawn = false;
     recording->totals = (struct recording_totals){.start_time = process.start_time};
     recording->measure = options->measure;
+    recording->accepts = options->accepts;
     recording->period = options->period;
     recording->opened_at = coarse_now();
     recording->overflow = 0;
@@ -135,7 +137,8 @@ static bool add(struct recording *recording, const struct sample *sample, int64_
 {
     HOLD(&recording->lock);
     if (!recording->is_open ||
-        (recording->measure == FORMAT_MEASURE_CPU && sample->state != FORMAT_STATE_RUNNING))
+        (recording->measure == FORMAT_MEASURE_CPU && sample->state != FORMAT_STATE_RUNNING) ||
+        (recording->accepts && !recording->accepts(recording, sample)))
         return false;
     struct record_table *table = &recording->encoder.table;
     size_t position = encoder_find_count(&recording->encoder, sample);
@@ -159,15 +162,31 @@ static bool add(struct recording *recording, const struct sample *sample, int64_
            coarse_now() - recording->flushed_at >= LONGEST_FLUSH_INTERVAL;
 }
 
+/* Only the thread that writes waits for the disk. */
+static void flush_unless_busy(struct recording *recording)
+{
+    if (lock_try(&recording->output.descriptor.lock)) {
+        flush(recording, false);
+        lock_release(&recording->output.descriptor.lock);
+    }
+}
+
+void recording_add(struct recording *recording, const struct sample *sample, int64_t count)
+{
+    if (count && add(recording, sample, count) && !recordings_leave_writing_to_others)
+        flush_unless_busy(recording);
+}
+
 void recordings_add(const struct sample *sample, int64_t count)
 {
-    for (struct recording *each = recordings; each && count; each = each->next) {
-        /* Only the thread that writes waits for the disk. */
-        if (add(each, sample, count) && lock_try(&each->output.descriptor.lock)) {
-            flush(each, false);
-            lock_release(&each->output.descriptor.lock);
-        }
-    }
+    for (struct recording *each = recordings; each; each = each->next)
+        recording_add(each, sample, count);
+}
+
+void recordings_flush(void)
+{
+    for (struct recording *each = recordings; each; each = each->next)
+        flush_unless_busy(each);
 }
 
 void recordings_note_clocks(uint64_t clocks)

@@ -7,6 +7,8 @@
 #include "record/file_layout.h"
 #include "record/output_file.h"
 
+struct recording;
+
 struct recording_options {
     const char *path;
     enum output_claim claim;
@@ -14,6 +16,8 @@ struct recording_options {
     int64_t period;
     size_t max_size;
     const char *command;
+    /* Chooses among the samples, under the recording's lock. NULL takes them all. */
+    bool (*accepts)(const struct recording *recording, const struct sample *sample);
 };
 
 struct recording_totals {
@@ -38,6 +42,7 @@ struct recording {
     struct encoder encoder;
     struct recording_totals totals;
     enum format_measure measure;
+    bool (*accepts)(const struct recording *recording, const struct sample *sample);
     int64_t period;
     int64_t opened_at, flushed_at, status_at; /* on the monotonic clock */
     uint64_t unflushed, overflow;             /* in periods */
@@ -61,6 +66,12 @@ struct recording_totals recording_totals(struct recording *recording);
 /* Adds `count` periods to the sample in each open recording. A negative count takes them back, as
  * far as there are any. */
 void recordings_add(const struct sample *sample, int64_t count);
+void recording_add(struct recording *recording, const struct sample *sample, int64_t count);
+
+/* Set by a thread that does not share the host's descriptors. What it adds reaches the files with
+ * another thread's next sample, or with recordings_flush. */
+extern THREAD_LOCAL bool recordings_leave_writing_to_others;
+void recordings_flush(void);
 
 /* Notes enum format_clock bits for every recording. */
 void recordings_note_clocks(uint64_t clocks);

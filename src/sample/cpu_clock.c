@@ -7,6 +7,7 @@
 #include "sample/perf_clock.h"
 #include "sample/sampler.h"
 #include "sample/thread_timer.h"
+#include "sample/wait_ledger.h"
 
 /* A census reads every thread's clock, so it gets rarer as threads get more. It looks in /proc only
  * if a twentieth of the time was nobody's; ending threads alone leave a little. */
@@ -36,7 +37,7 @@ static bool blocks_our_signal(const struct thread *thread)
 static void arm(struct thread *thread, int64_t delay)
 {
     thread->clock.is_aimed = false;
-    if (thread->is_announced || !blocks_our_signal(thread))
+    if (!thread->is_ours && (thread->is_announced || !blocks_our_signal(thread)))
         thread_timer_create(thread, signals_sampling(), delay);
 }
 
@@ -67,6 +68,7 @@ void cpu_clock_add_thread(struct thread *thread, bool is_new)
 void cpu_clock_remove_thread(struct thread *thread)
 {
     HOLD(&thread->lock);
+    wait_ledger_close(thread);
     if (thread->clock.is_running)
         ledger_close(thread);
     disarm(thread);
@@ -87,7 +89,7 @@ static bool count_thread(struct thread *thread, int64_t *accounted, bool *needs_
         return false;
     *accounted += ledger_total(thread);
     if (!thread->clock.has_timer) {
-        *needs_timer |= thread->clock.credit >= sampler.period;
+        *needs_timer |= !thread->is_ours && thread->clock.credit >= sampler.period;
         ledger_write_off(thread);
     }
     return true;
@@ -144,6 +146,15 @@ void cpu_clock_start(int64_t delay)
     time_to_census = CENSUS_INTERVAL;
     is_running = true;
     add_every_thread(delay);
+}
+
+void cpu_clock_find_threads(void)
+{
+    HOLD(&threads_lock);
+    if (is_running) {
+        take_census();
+        add_every_thread(EVERY_TICK);
+    }
 }
 
 void cpu_clock_settle(void)

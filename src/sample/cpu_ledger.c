@@ -104,6 +104,8 @@ static int64_t withdraw(struct thread *thread)
 {
     int64_t owed = thread->clock.credit - thread->clock.dither;
     thread->clock.credit = thread->clock.dither;
+    if (thread->is_ours)
+        return 0;
     bool is_calling_thread = thread == thread_current;
     bool is_known = sampler_takes_every_thread() && (thread->name[0] || owed < sampler.period / 2);
     return is_known || sampler_select(thread, is_calling_thread) ? owed : 0;
@@ -122,7 +124,7 @@ static int64_t charge(struct thread *thread, int64_t time, bool is_recent)
             sampler_select(thread, thread == thread_current);
         sampler_record_loss(is_recent && thread->clock.has_timer ? FORMAT_LOST_UNSAMPLED
                                                                  : FORMAT_LOST_NO_SIGNAL,
-                            thread, (uintptr_t)thread->routine, count);
+                            FORMAT_STATE_RUNNING, thread, (uintptr_t)thread->routine, count);
     } else {
         count = 0;
     }
@@ -132,7 +134,7 @@ static int64_t charge(struct thread *thread, int64_t time, bool is_recent)
 static int64_t charge_unowned(uintptr_t routine, int64_t time)
 {
     int64_t count = time > 0 ? nearest_periods(time) : 0;
-    sampler_record_loss(FORMAT_LOST_UNSAMPLED, NULL, routine, count);
+    sampler_record_loss(FORMAT_LOST_UNSAMPLED, FORMAT_STATE_RUNNING, NULL, routine, count);
     return time - count * sampler.period;
 }
 

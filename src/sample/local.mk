@@ -13,6 +13,8 @@ libhost_la_SOURCES += \
 	%D%/hidden_mask.h \
 	%D%/labels.c \
 	%D%/labels.h \
+	%D%/own_thread.c \
+	%D%/own_thread.h \
 	%D%/perf_clock.c \
 	%D%/perf_clock.h \
 	%D%/sampler.c \
@@ -26,4 +28,10 @@ libhost_la_SOURCES += \
 	%D%/thread_timer.c \
 	%D%/thread_timer.h \
 	%D%/threads.c \
-	%D%/threads.h
+	%D%/threads.h \
+	%D%/wait_ledger.c \
+	%D%/wait_ledger.h \
+	%D%/wait_site.c \
+	%D%/wait_site.h \
+	%D%/wall_clock.c \
+	%D%/wall_clock.h

@@ -33,37 +33,47 @@ bool sampler_select(struct thread *thread, bool is_calling_thread)
     return *is_selected;
 }
 
-void sampler_capture(struct thread *thread, const struct registers *registers,
-                     bool is_calling_thread)
+static struct capture_request request_for(struct thread *thread, const struct registers *registers)
 {
-    struct capture_request request = {
+    return (struct capture_request){
         .registers = registers,
-        .extent = thread->extent.high ? &thread->extent : NULL,
+        .extent = &thread->extent,
         .max_depth = sampler.max_depth,
-        .is_calling_thread = is_calling_thread,
         .thread_id = thread->id,
         .thread_name = thread->name,
         .labels = thread->has_labels ? &thread->workspace->labels : NULL,
     };
-    capture(&request, &thread->workspace->capture, &thread->last_sample);
 }
 
 void sampler_take(struct thread *thread, const ucontext_t *context, int64_t count)
 {
     struct registers registers;
     registers_from_context(&registers, context);
-    sampler_capture(thread, &registers, true);
+    struct capture_request request = request_for(thread, &registers);
+    request.is_calling_thread = true;
+    capture(&request, &thread->workspace->capture, &thread->last_sample);
     recordings_add(&thread->last_sample, count);
 }
 
-void sampler_record_loss(enum format_loss cause, const struct thread *thread, uintptr_t routine,
-                         int64_t count)
+void sampler_capture_other(struct thread *thread, const struct registers *registers,
+                           struct capture_space *space, struct sample *sample)
+{
+    struct capture_request request = request_for(thread, registers);
+    /* Only an announced thread waits for its lock before it ends, and its stack goes. */
+    if (!thread->is_announced || !thread->extent.high)
+        request.extent = NULL;
+    capture(&request, space, sample);
+}
+
+void sampler_record_loss(enum format_loss cause, enum format_state state,
+                         const struct thread *thread, uintptr_t routine, int64_t count)
 {
     uint64_t frames[] = {FORMAT_LOST_ADDRESS + cause,
                          routine ? objects_profile_address(routine) + 1 : 0};
     struct sample sample = {
         .frames = frames,
         .depth = routine ? 2 : 1,
+        .state = state,
         .thread_id = thread ? thread->id : 0,
         .thread_name = thread ? thread->name : "(ended)",
     };

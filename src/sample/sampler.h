@@ -25,13 +25,13 @@ static inline bool sampler_takes_every_thread(void)
  * only about the calling thread: for another, its last answer stands. */
 bool sampler_select(struct thread *thread, bool is_calling_thread);
 
-/* Makes the stack at these registers the thread's last sample. */
-void sampler_capture(struct thread *thread, const struct registers *registers,
-                     bool is_calling_thread);
+/* Gathers the sample of another thread, which waits with these registers. */
+void sampler_capture_other(struct thread *thread, const struct registers *registers,
+                           struct capture_space *space, struct sample *sample);
 
 /* Records `count` periods at the interrupted place, which becomes the thread's last sample. */
 void sampler_take(struct thread *thread, const ucontext_t *context, int64_t count);
 
 /* Records periods that have no stack. `thread` and `routine` may be NULL. */
-void sampler_record_loss(enum format_loss cause, const struct thread *thread, uintptr_t routine,
-                         int64_t count);
+void sampler_record_loss(enum format_loss cause, enum format_state state,
+                         const struct thread *thread, uintptr_t routine, int64_t count);

@@ -10,6 +10,7 @@
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
+atomic_bool thread_life_main_has_ended;
 
 static void end(void *record)
 {
@@ -21,6 +22,8 @@ static void end(void *record)
         return;
     BLOCK_SIGNALS(saved);
     struct thread *thread = record;
+    if (thread->id == current_process_id())
+        thread_life_main_has_ended = true;
     signal_stack_remove(thread);
     HOLD(&threads_lock);
     cpu_clock_remove_thread(thread);
@@ -40,7 +43,7 @@ void thread_life_init(void)
 }
 
 /* `prepared` may be NULL. `mask` is the one to be restored. */
-static struct thread *enter(struct thread *prepared, signal_set *mask)
+static struct thread *enter(struct thread *prepared, bool is_ours, signal_set *mask)
 {
     pid_t id = current_thread_id();
     HOLD(&threads_lock);
@@ -54,7 +57,10 @@ static struct thread *enter(struct thread *prepared, signal_set *mask)
         return NULL;
     threads_enter(thread, id, true);
     thread_current = thread;
-    if (signals_borrowed()) {
+    thread->is_ours |= is_ours;
+    if (thread->is_ours) {
+        cpu_clock_add_thread(thread, !found);
+    } else if (signals_borrowed()) {
         signal_set hidden = prepared ? prepared->inherited_hidden_mask : hidden_mask_get(*mask);
         *mask = hidden_mask_adopt(*mask | hidden, signals_needed());
         if (!thread->extent.high)
@@ -65,12 +71,12 @@ static struct thread *enter(struct thread *prepared, signal_set *mask)
     return thread;
 }
 
-static struct thread *announce(struct thread *prepared)
+static struct thread *announce(struct thread *prepared, bool is_ours)
 {
     struct thread *thread;
     {
         BLOCK_SIGNALS(mask);
-        thread = enter(prepared, &mask);
+        thread = enter(prepared, is_ours, &mask);
     }
     if (thread && has_exit_key)
         pthread_setspecific(exit_key, thread);
@@ -79,7 +85,12 @@ static struct thread *announce(struct thread *prepared)
 
 struct thread *thread_life_announce(void)
 {
-    return announce(NULL);
+    return announce(NULL, false);
+}
+
+void thread_life_announce_own(void)
+{
+    announce(NULL, true);
 }
 
 struct thread *thread_life_prepare(void *(*routine)(void *), void *argument)
@@ -98,7 +109,7 @@ struct thread *thread_life_prepare(void *(*routine)(void *), void *argument)
 /* Kept apart so that its caller has no local left, and ends in a jump. */
 __attribute__((noinline)) static void announce_new(struct thread *thread)
 {
-    announce(thread);
+    announce(thread, false);
 }
 
 void *thread_life_begin(void *record)

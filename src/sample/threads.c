@@ -41,7 +41,8 @@ struct thread *threads_allocate(void)
     if (thread->has_labels)
         thread->workspace->labels.used = 0;
     HOLD(&thread->lock);
-    thread->has_labels = false;
+    thread->is_ours = thread->has_labels = false;
+    thread->wait.is_open = false;
     thread->routine = NULL;
     thread->inherited_hidden_mask = 0;
     thread->extent = (struct stack_extent){0};
@@ -147,6 +148,7 @@ void threads_after_fork(void)
         thread->id = 0;
         /* Timers and perf's pages are not inherited. */
         thread->clock = (struct thread_clock){0};
+        thread->wait.is_open = false;
         if (thread == thread_current)
             threads_enter(thread, current_thread_id(), thread->is_announced);
         else

@@ -15,7 +15,7 @@ struct workspace {
     char signal_stack[128 * 1024];
     char work_stack[32 * 1024];
     struct labels labels;
-    struct capture_space capture;
+    struct capture_space capture, waits[2];
 };
 
 /* The thread's part in the CPU clock; see cpu_ledger.h, thread_timer.h and perf_clock.h. */
@@ -33,11 +33,24 @@ struct thread_clock {
     } perf;
 };
 
+/* Its part in the wall clock; see wait_ledger.h. */
+struct thread_wait {
+    bool is_open, has_ended;
+    bool is_still;  /* it was waiting at the last look, at `sample` */
+    bool is_hidden; /* /proc would not say where */
+    bool spare;     /* which of the workspace's `waits` is free */
+    int64_t looked_at, moved_at, next_look, name_due;
+    int64_t cpu_time, queued_time; /* as they were at the last look */
+    int64_t waiting, runnable;     /* not yet recorded */
+    struct sample sample;          /* depth 0 if there is none */
+};
+
 struct thread {
     struct lock lock;
     _Atomic pid_t id; /* 0 while the record is free, or its thread has yet to start */
     /* The thread has run our code and will tell us when it ends. Others were found in /proc. */
     bool is_announced;
+    bool is_ours;    /* see own_thread.h */
     bool has_labels; /* spares idle threads a page of memory */
     struct workspace *workspace;
     struct stack_extent extent; /* all 0 until the thread itself fills it in */
@@ -48,6 +61,7 @@ struct thread {
     signal_set inherited_hidden_mask;
 
     struct thread_clock clock;
+    struct thread_wait wait;
     char name[THREAD_NAME_SIZE];
     bool name_matches;
     struct sample last_sample; /* its arrays are in the workspace; depth 0 if there is none */

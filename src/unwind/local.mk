@@ -1,5 +1,7 @@
 libhost_la_SOURCES += \
 	%D%/architecture.h \
+	%D%/frame_search.c \
+	%D%/frame_search.h \
 	%D%/guess.c \
 	%D%/guess.h \
 	%D%/libunwind_step.c \

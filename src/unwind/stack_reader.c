@@ -10,6 +10,8 @@ extern void *__libc_stack_end;
  * mappings at least 128 MB below the main stack, which would grow if we probed under it. */
 #define MAX_EXTENT ((uintptr_t)64 << 20)
 
+static THREAD_LOCAL int memory_file = -1;
+
 static uintptr_t page_of(uintptr_t address)
 {
     return address & -(uintptr_t)SMALL_PAGE;
@@ -63,5 +65,22 @@ bool stack_reader_admit(struct stack_reader *reader, uintptr_t address)
     if (!memory_is_readable(first) || (last != first && !memory_is_readable(last)))
         return false;
     trust(reader, first, last + SMALL_PAGE);
+    return true;
+}
+
+void stack_reader_read_through(int memory)
+{
+    memory_file = memory;
+}
+
+__attribute__((no_sanitize_address)) bool stack_read_untrusted(struct stack_reader *reader,
+                                                               uintptr_t address, uintptr_t *value)
+{
+    if (memory_file >= 0)
+        return system_call(SYS_pread64, memory_file, value, sizeof *value, address) ==
+               sizeof *value;
+    if (!stack_reader_admit(reader, address))
+        return false;
+    *value = *(const any_word *)address;
     return true;
 }

@@ -26,13 +26,19 @@ void stack_reader_init(struct stack_reader *reader, struct stack_extent *extent,
 /* Tests the word's pages, and remembers them. */
 bool stack_reader_admit(struct stack_reader *reader, uintptr_t address);
 
+/* For a thread that reads the stacks of others, which may be unmapped at any moment: from now on it
+ * reads whatever is outside an extent through `memory`, a descriptor of /proc/self/mem. */
+void stack_reader_read_through(int memory);
+
+bool stack_read_untrusted(struct stack_reader *reader, uintptr_t address, uintptr_t *value);
+
+typedef uintptr_t __attribute__((aligned(1), may_alias)) any_word;
+
 __attribute__((no_sanitize_address)) static inline bool
 stack_read(struct stack_reader *reader, uintptr_t address, uintptr_t *value)
 {
-    typedef uintptr_t __attribute__((aligned(1), may_alias)) any_word;
-    if (__builtin_expect(address - reader->low >= reader->span, false) &&
-        !stack_reader_admit(reader, address))
-        return false;
+    if (__builtin_expect(address - reader->low >= reader->span, false))
+        return stack_read_untrusted(reader, address, value);
     *value = *(const any_word *)address;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "base/hash.h"
+#include "unwind/frame_search.h"
 #include "unwind/guess.h"
 #include "unwind/libunwind_step.h"
 #include "unwind/table_rule.h"
@@ -104,6 +105,16 @@ static enum step_result simple_step(struct walk *walk, union rule rule)
     return STEP_DONE;
 }
 
+static void find_frame_pointer(struct walk *walk, const struct placement *placement,
+                               uintptr_t address, union rule rule)
+{
+    uintptr_t *values = walk->registers.values;
+    values[REGISTER_FRAME] =
+        frame_search(placement, address, rule, values[REGISTER_STACK], &walk->reader);
+    if (values[REGISTER_FRAME])
+        walk->registers.known |= REGISTER_BIT(REGISTER_FRAME);
+}
+
 static bool leave_signal_handler(struct walk *walk)
 {
     uintptr_t context = signal_frame_context(&walk->registers);
@@ -145,6 +156,9 @@ static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
         enum step_result result = STEP_DONE;
         if (rule.kind == RULE_OUTERMOST || starts_coroutine)
             return FORMAT_CUT_NONE;
+        if (!(walk->registers.known & REGISTER_BIT(REGISTER_FRAME)) && rule.kind == RULE_SIMPLE &&
+            rule.base == REGISTER_FRAME)
+            find_frame_pointer(walk, placement, address, rule);
         if (rule.kind == RULE_SIMPLE && !walk->restores_every_register)
             result = simple_step(walk, rule);
         else if (rule.kind == RULE_SIGNAL_FRAME && leave_signal_handler(walk))

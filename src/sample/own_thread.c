@@ -1,0 +1,175 @@
+#include "sample/own_thread.h"
+
+#include "base/file.h"
+#include "base/message.h"
+#include "base/next.h"
+#include "record/recording.h"
+#include "sample/thread_life.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <semaphore.h>
+
+/* Not a struct lock: its holder must take glibc's signals, or a setuid elsewhere would hang. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct own_thread *all;
+static atomic_size_t running;
+static sem_t started;
+
+static void *run(void *argument)
+{
+    struct own_thread *thread = argument;
+    thread->id = current_thread_id();
+    system_call(SYS_prctl, PR_SET_NAME, thread->name);
+    if (thread->wants_own_descriptors) {
+        thread->has_own_descriptors =
+            system_call(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0;
+        recordings_leave_writing_to_others = true;
+    }
+    thread_life_announce_own();
+    running++;
+    sem_post(&started);
+    thread->run();
+    running--;
+    return NULL;
+}
+
+static int start(struct own_thread *thread)
+{
+    if (!thread->is_listed) {
+        thread->is_listed = true;
+        thread->next = all;
+        all = thread;
+    }
+    thread->must_end = false;
+    sem_init(&started, 0, 0);
+    signal_set mask = signal_mask_change(SIG_SETMASK, ALL_SIGNALS & ~GLIBC_SIGNALS);
+    int error = NEXT(pthread_create)(&thread->handle, NULL, run, thread);
+    while (!error && sem_wait(&started) != 0)
+        ;
+    signal_mask_restore(&mask);
+    thread->is_joinable = !error;
+    return error;
+}
+
+void own_thread_await(const struct own_thread *thread)
+{
+    /* Under a debugger, a thread that has ended may stay for good. */
+    for (int try = 0; try < 2000; try++) {
+        if (system_call(SYS_tgkill, current_process_id(), thread->id, 0) != 0)
+            break;
+        struct timespec moment = time_to_timespec(50 * MICROSECOND);
+        system_call(SYS_ppoll, NULL, 0, &moment);
+    }
+}
+
+static void stop(struct own_thread *thread)
+{
+    if (!thread->is_joinable)
+        return;
+    own_thread_dismiss(thread);
+    pthread_join(thread->handle, NULL);
+    thread->is_joinable = false;
+    own_thread_await(thread); /* the kernel counts it for a moment longer */
+}
+
+struct caller_state {
+    int saved_errno, cancellation;
+};
+
+static struct caller_state enter(void)
+{
+    struct caller_state state = {.saved_errno = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancellation);
+    pthread_mutex_lock(&mutex);
+    return state;
+}
+
+static void leave(const struct caller_state *state)
+{
+    pthread_mutex_unlock(&mutex);
+    pthread_setcancelstate(state->cancellation, NULL);
+    errno = state->saved_errno;
+}
+
+#define EXCLUSIVELY __attribute__((cleanup(leave), unused)) struct caller_state state = enter()
+
+int own_thread_start(struct own_thread *thread)
+{
+    thread_life_init();
+    EXCLUSIVELY;
+    stop(thread);
+    return start(thread);
+}
+
+void own_thread_stop(struct own_thread *thread)
+{
+    EXCLUSIVELY;
+    thread->is_paused = false;
+    stop(thread);
+}
+
+void own_thread_dismiss(struct own_thread *thread)
+{
+    thread->must_end = true;
+    system_call(SYS_futex, &thread->must_end, FUTEX_WAKE_PRIVATE, 1);
+    if (thread->interrupt)
+        thread->interrupt();
+}
+
+bool own_thread_sleep(struct own_thread *thread, int64_t time)
+{
+    struct timespec timeout = time_to_timespec(time);
+    system_call(SYS_futex, &thread->must_end, FUTEX_WAIT_PRIVATE, false, &timeout);
+    return !thread->must_end;
+}
+
+static bool host_has_ended(void)
+{
+    char byte;
+    struct stat tasks;
+    size_t ours = running;
+    /* A main thread that has ended stays in /proc, with no working directory. */
+    if (system_call(SYS_readlinkat, AT_FDCWD, "/proc/self/cwd", &byte, 1) != -ENOENT)
+        return false;
+    if (path_status("/proc/self/task", &tasks))
+        return task_directory_threads(&tasks) == 1 + ours && ours == running;
+    return thread_life_main_has_ended && threads_count() == ours;
+}
+
+void own_threads_exit_if_alone(void)
+{
+    static atomic_bool is_exiting;
+    if (host_has_ended() && !atomic_exchange(&is_exiting, true)) {
+        signal_mask_change(SIG_SETMASK, 0);
+        exit(0);
+    }
+}
+
+void own_threads_pause(void)
+{
+    EXCLUSIVELY;
+    for (struct own_thread *thread = all; thread; thread = thread->next) {
+        thread->is_paused |= thread->is_joinable && !thread->must_end;
+        stop(thread);
+    }
+}
+
+void own_threads_resume(void)
+{
+    EXCLUSIVELY;
+    for (struct own_thread *thread = all; thread; thread = thread->next) {
+        int error = thread->is_paused && !thread->is_joinable ? start(thread) : 0;
+        if (error)
+            message("cannot start the thread ", thread->name, " again: ", error_text(error));
+        thread->is_paused = false;
+    }
+}
+
+void own_threads_forget(void)
+{
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    running = 0;
+    for (struct own_thread *thread = all; thread; thread = thread->next)
+        thread->is_joinable = thread->is_paused = false;
+}

@@ -1,0 +1,50 @@
+/* The threads that the library starts for itself. They take none of the host's signals, are never
+ * sampled, step aside where the kernel wants a single thread, and keep no finished host alive. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* It must have static storage. Only the first four members are the caller's. */
+struct own_thread {
+    const char *name;
+    void (*run)(void);       /* returns soon after `must_end` is set; it may be run again */
+    void (*interrupt)(void); /* wakes a `run` that waits elsewhere than in own_thread_sleep */
+    /* The thread gets an empty descriptor table, where the kernel allows it, so that what it opens
+     * takes no number from the host. It cannot write to a recording's file, or to stderr. */
+    bool wants_own_descriptors;
+
+    atomic_int must_end;
+    pthread_t handle;
+    _Atomic pid_t id;
+    bool has_own_descriptors, is_joinable, is_paused, is_listed;
+    struct own_thread *next;
+};
+
+/* These two are not signal-safe; call them with none of our locks held. Starting first stops an
+ * earlier run, and returns 0 or an error number. Stopping waits until the thread is gone. */
+int own_thread_start(struct own_thread *thread);
+void own_thread_stop(struct own_thread *thread);
+
+/* Tells the thread to end, and does not wait. Signal-safe. */
+void own_thread_dismiss(struct own_thread *thread);
+
+/* Waits briefly for a dismissed thread to be gone. A thread with its own descriptors must not be
+ * the last in the process, since the last one runs the host's exit handlers. Signal-safe. */
+void own_thread_await(const struct own_thread *thread);
+
+/* For the thread itself, with signals as it got them. Returns false if it is to end. */
+bool own_thread_sleep(struct own_thread *thread, int64_t time);
+
+/* If the host's last thread has ended, exits as glibc would have. While any of our threads runs,
+ * one that shares the host's descriptors must call it now and then, with no lock held. */
+void own_threads_exit_if_alone(void);
+
+/* Around a call that the kernel refuses in a process with threads. Not signal-safe. */
+void own_threads_pause(void);
+void own_threads_resume(void);
+
+/* In the child of a fork, which has none of them. Signal-safe. */
+void own_threads_forget(void);

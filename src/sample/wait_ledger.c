@@ -1,0 +1,233 @@
+#include "sample/wait_ledger.h"
+
+#include "base/hash.h"
+#include "record/recording.h"
+#include "sample/sampler.h"
+#include "sample/thread_timer.h"
+#include "sample/wait_site.h"
+
+/* A thread that has been idle for some time is next looked at after an eighth of that time, but no
+ * later than keeps all idle threads to 5,000 looks a second. Another thread may rename it. */
+enum {
+    IDLE_TIME_PER_PAUSE = 8
+};
+#define PAUSE_PER_THREAD (200 * MICROSECOND)
+#define LONGEST_NAME_AGE (10 * SECOND)
+
+/* A thread that is never found waiting, though it has lost this many rounds of time, did not wait:
+ * it is still in a queue, or a hypervisor took the processor. */
+enum {
+    MOST_UNEXPLAINED_ROUNDS = 8
+};
+
+/* A thread that ran for less between two looks queued on waking up, and was not preempted. */
+#define SHORT_RUN (500 * MICROSECOND)
+
+static int64_t least(int64_t left, int64_t right)
+{
+    return left < right ? left : right;
+}
+
+static int64_t greatest(int64_t left, int64_t right)
+{
+    return left > right ? left : right;
+}
+
+static void open_account(struct thread *thread, int64_t now, int64_t cpu_time)
+{
+    /* A random start makes rounding fair to threads that wait for less than a period. */
+    thread->wait = (struct thread_wait){
+        .is_open = true,
+        .looked_at = now,
+        .moved_at = now,
+        .cpu_time = cpu_time,
+        .queued_time = -1,
+        .waiting = random_below(&thread->random, sampler.period) - sampler.period / 2,
+        .runnable = random_below(&thread->random, sampler.period) - sampler.period / 2,
+    };
+}
+
+void wait_ledger_open(struct thread *thread, int64_t now)
+{
+    HOLD(&thread->lock);
+    thread->wait.is_open = false;
+    if (thread->clock.is_running && !thread->is_ours)
+        open_account(thread, now, thread_cpu_time(thread));
+}
+
+/* Records the whole periods in `credit`. */
+static void pay(struct thread *thread, int64_t *credit, const struct sample *place,
+                enum format_state state)
+{
+    int64_t count = (*credit + sampler.period / 2) / sampler.period;
+    if (count <= 0)
+        return;
+    *credit -= count * sampler.period;
+    if (!thread->clock.is_selected)
+        return;
+    if (!place->depth) {
+        enum format_loss cause =
+            thread->wait.is_hidden ? FORMAT_LOST_HIDDEN : FORMAT_LOST_UNSAMPLED;
+        sampler_record_loss(cause, state, thread, (uintptr_t)thread->routine, count);
+        return;
+    }
+    struct sample sample = *place;
+    sample.state = state;
+    recordings_add(&sample, count);
+}
+
+static void pay_waiting(struct thread *thread)
+{
+    pay(thread, &thread->wait.waiting, &thread->wait.sample, FORMAT_STATE_WAITING);
+}
+
+static void pay_runnable(struct thread *thread, bool was_preempted)
+{
+    bool has_run = thread->last_sample.depth && (was_preempted || !thread->wait.sample.depth);
+    pay(thread, &thread->wait.runnable, has_run ? &thread->last_sample : &thread->wait.sample,
+        FORMAT_STATE_RUNNABLE);
+}
+
+static void move_to_runnable(struct thread_wait *wait, int64_t time)
+{
+    time = greatest(0, least(time, wait->waiting + sampler.period / 2));
+    wait->waiting -= time;
+    wait->runnable += time;
+}
+
+static void update_queued_time(struct thread *thread)
+{
+    struct thread_wait *wait = &thread->wait;
+    int64_t before = wait->queued_time;
+    wait->queued_time = wait_site_queued_time(thread->id);
+    if (before >= 0)
+        move_to_runnable(wait, wait->queued_time - before);
+}
+
+/* Returns whether the thread is waiting, and has been since its clock was read. */
+static bool find_wait(struct thread *thread)
+{
+    struct thread_wait *wait = &thread->wait;
+    struct registers registers;
+    enum wait_site site = wait_site_find(thread->id, &registers);
+    wait->has_ended = site == SITE_ENDED;
+    wait->is_hidden = site == SITE_HIDDEN;
+    if (site == SITE_RUNNING || site == SITE_ENDED)
+        return false;
+    if (site == SITE_HIDDEN) {
+        wait->sample.depth = 0;
+        return true;
+    }
+    /* Into the spare space, so that a walk of a stack that moved does not spoil the last one. */
+    struct sample sample;
+    sampler_capture_other(thread, &registers, &thread->workspace->waits[wait->spare], &sample);
+    if (thread_cpu_time(thread) != wait->cpu_time)
+        return false;
+    wait->sample = sample;
+    wait->spare = !wait->spare;
+    return true;
+}
+
+/* Brings the account up to `now`. Returns the CPU time used meanwhile. */
+static int64_t advance(struct thread *thread, int64_t now, int64_t cpu_time)
+{
+    struct thread_wait *wait = &thread->wait;
+    int64_t used = cpu_time - wait->cpu_time;
+    wait->waiting += now - wait->looked_at - used;
+    wait->looked_at = now;
+    wait->cpu_time = cpu_time;
+    return used;
+}
+
+static void look(struct thread *thread, int64_t now, int64_t round)
+{
+    struct thread_wait *wait = &thread->wait;
+    int64_t cpu_time = thread_cpu_time(thread);
+    bool is_new = !wait->is_open;
+    if (is_new)
+        open_account(thread, now, cpu_time);
+    if (cpu_time < 0 || cpu_time < wait->cpu_time)
+        return;
+    int64_t gap = now - wait->looked_at, used = advance(thread, now, cpu_time);
+    if (used)
+        wait->moved_at = now;
+    if (used && wait->is_still && gap > round) {
+        /* It woke at some time in a long gap: on average, half way. */
+        int64_t later = wait->waiting - greatest(0, gap - used - round) / 2;
+        wait->waiting -= later;
+        pay_waiting(thread);
+        wait->waiting += later;
+    }
+    if (now >= wait->name_due || (used && thread->clock.is_selected)) {
+        sampler_select(thread, false);
+        wait->name_due = now + least(now - wait->moved_at, LONGEST_NAME_AGE);
+    }
+
+    if (!thread->clock.is_selected) {
+        wait->is_still = false;
+        wait->waiting = 0;
+        wait->next_look = now + LONGEST_NAME_AGE / 100;
+        return;
+    }
+    if (used || !wait->is_still) {
+        update_queued_time(thread);
+        wait->is_still = find_wait(thread);
+    }
+    /* As with any sampling, a new thread's first look stands for a whole round, and nothing is
+     * charged after its last: so threads that live for less than a round add up. */
+    if (is_new && wait->is_still)
+        wait->waiting += round;
+    if (wait->is_still)
+        pay_waiting(thread);
+    else if (!wait->has_ended && wait->waiting > MOST_UNEXPLAINED_ROUNDS * round + sampler.period)
+        move_to_runnable(wait, wait->waiting);
+    if (thread->last_sample.depth || wait->sample.depth)
+        pay_runnable(thread, !wait->is_still || used > SHORT_RUN);
+    wait->next_look = now +
+                      least((now - wait->moved_at) / IDLE_TIME_PER_PAUSE,
+                            (int64_t)threads_count() * PAUSE_PER_THREAD) -
+                      round;
+}
+
+void wait_ledger_look(struct thread *thread, int64_t now, int64_t round)
+{
+    if (thread->wait.is_open && (now < thread->wait.next_look || thread->wait.has_ended))
+        return;
+    HOLD(&thread->lock);
+    if (thread->clock.is_running && !thread->is_ours)
+        look(thread, now, round);
+}
+
+/* Charges the time since the last look, less `uncharged`. */
+static void settle(struct thread *thread, int64_t now, int64_t uncharged)
+{
+    struct thread_wait *wait = &thread->wait;
+    int64_t cpu_time = thread_cpu_time(thread), before = wait->waiting;
+    if (cpu_time >= wait->cpu_time && !wait->has_ended) {
+        advance(thread, now, cpu_time);
+        wait->waiting = greatest(before, wait->waiting - uncharged);
+        wait->is_still = false;
+    }
+    if (!thread->name[0])
+        sampler_select(thread, thread == thread_current);
+    if (!wait->sample.depth && !wait->is_hidden && thread->last_sample.depth)
+        move_to_runnable(wait, wait->waiting);
+    if (!wait->has_ended)
+        pay_waiting(thread);
+    pay_runnable(thread, true);
+}
+
+void wait_ledger_settle(struct thread *thread, int64_t now, bool is_last)
+{
+    HOLD(&thread->lock);
+    if (thread->wait.is_open)
+        settle(thread, now, 0);
+    thread->wait.is_open &= !is_last;
+}
+
+void wait_ledger_close(struct thread *thread)
+{
+    if (thread->wait.is_open)
+        settle(thread, time_now(CLOCK_MONOTONIC), sampler.period);
+    thread->wait.is_open = false;
+}

@@ -1,0 +1,19 @@
+/* Makes each thread's time off the processor add up to the wall clock less its CPU clock.
+ *
+ * The watcher's looks say where a thread waits; the clocks say how much that weighs. A thread whose
+ * CPU clock has not moved is where it was. Signal-safe; call it with signals blocked. Times are on
+ * the monotonic clock. */
+#pragma once
+
+#include "sample/threads.h"
+
+/* These three take the thread's lock. */
+void wait_ledger_open(struct thread *thread, int64_t now);
+
+/* Does nothing until the thread is due. `round` is the time since the watcher's previous round. */
+void wait_ledger_look(struct thread *thread, int64_t now, int64_t round);
+
+void wait_ledger_settle(struct thread *thread, int64_t now, bool is_last);
+
+/* For a thread that is ending. The caller holds its lock. */
+void wait_ledger_close(struct thread *thread);

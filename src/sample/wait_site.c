@@ -1,0 +1,66 @@
+#include "sample/wait_site.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "unwind/stack_reader.h"
+
+#include <string.h>
+
+static int directory;
+
+void wait_site_prepare(bool may_keep_files)
+{
+    directory = may_keep_files ? file_open("/proc/self/task", O_RDONLY | O_DIRECTORY) : -1;
+    if (may_keep_files)
+        stack_reader_read_through(file_open("/proc/self/mem", O_RDONLY));
+}
+
+size_t wait_site_count_threads(void)
+{
+    struct stat status;
+    return file_status(directory, &status) || path_status("/proc/self/task", &status)
+               ? task_directory_threads(&status)
+               : 0;
+}
+
+static size_t read_file(pid_t thread, const char *name, char *buffer, size_t capacity)
+{
+    if (directory < 0)
+        return thread_file_read(thread, name, buffer, capacity);
+    char path[32];
+    struct text text = TEXT_IN(path);
+    text_add_decimal(&text, thread);
+    text_add(&text, "/", name);
+    return file_read_start_at(directory, path, buffer, capacity);
+}
+
+/* "running", or the call's number and arguments and then the stack pointer and the instruction. */
+enum wait_site wait_site_find(pid_t thread, struct registers *registers)
+{
+    char line[256];
+    if (!read_file(thread, "syscall", line, sizeof line))
+        return SITE_HIDDEN;
+    uint64_t stack_pointer = 0, instruction = 0;
+    const char *cursor = strchr(line, 'x');
+    if (!cursor)
+        return SITE_RUNNING;
+    for (; cursor; cursor = strchr(cursor, 'x')) {
+        stack_pointer = instruction;
+        cursor++;
+        text_read_number(&cursor, 16, &instruction);
+    }
+    *registers =
+        (struct registers){.known = REGISTER_BIT(REGISTER_STACK) | REGISTER_BIT(REGISTER_PC)};
+    registers->values[REGISTER_STACK] = stack_pointer;
+    registers->values[REGISTER_PC] = instruction;
+    return stack_pointer ? SITE_FOUND : SITE_ENDED;
+}
+
+int64_t wait_site_queued_time(pid_t thread)
+{
+    char line[96];
+    read_file(thread, "schedstat", line, sizeof line);
+    const char *cursor = strchr(line, ' ');
+    uint64_t time;
+    return cursor && (cursor++, text_read_number(&cursor, 10, &time)) ? time : 0;
+}
