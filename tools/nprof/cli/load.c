@@ -1,5 +1,8 @@
 #include "cli/load.h"
 
+#include "cli/fetch.h"
+#include "cli/folder.h"
+#include "cli/moment.h"
 #include "cli/recorded_files.h"
 #include "profile/diagnostics.h"
 #include "read/read.h"
@@ -81,6 +84,32 @@ static char *point_to_siblings(const char *path)
                            first, siblings->len > 1 ? " and more" : "");
 }
 
+/* Replaces each folder and URL by files. `earlier` is as for folder_select. */
+static GPtrArray *find_files(const GPtrArray *sources, const struct source_options *options,
+                             const struct folder_query *query, GPtrArray *earlier, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) urls = g_ptr_array_new();
+    bool has_folder = false;
+    for (size_t index = 0; index < sources->len; index++) {
+        char *source = sources->pdata[index];
+        if (is_url(source)) {
+            g_ptr_array_add(urls, source);
+        } else if (g_str_equal(source, "-") || !g_file_test(source, G_FILE_TEST_IS_DIR)) {
+            g_ptr_array_add(files, g_strdup(source));
+        } else {
+            has_folder = true;
+            if (!folder_select(source, query, files, earlier, error))
+                return NULL;
+        }
+    }
+    if (!has_folder && (query->since > 0 || query->until < INT64_MAX))
+        fail(error, "-since and -until choose among the files of a folder, and none was given");
+    else if (!urls->len || fetch_profiles(urls, options, files, error))
+        return g_steal_pointer(&files);
+    return NULL;
+}
+
 /* Sets `*binary` to the one of `files` that is a program, if any, and merges the others. */
 static Profile *read_side(const GPtrArray *files, const char **binary, GError **error)
 {
@@ -135,21 +164,36 @@ static bool is_same_build(const Profile *profile, const Profile *base)
            !g_file_test(base_program->path, G_FILE_TEST_EXISTS);
 }
 
-static Profile *subtract_base(Profile *profile, const struct source_options *options,
-                              struct symbolize_options names, GError **error)
+/* Replaces `*profile` by the difference. */
+static bool subtract_files(Profile **profile, const GPtrArray *files, struct comparison comparison,
+                           struct symbolize_options names, GError **error)
 {
-    struct comparison comparison = {.keeps_base_apart = options->diff_bases->len > 0,
-                                    .normalize = options->normalize};
+    if (!files->len)
+        return true;
     const char *binary = NULL;
-    g_autoptr(Profile) base = read_side(
-        comparison.keeps_base_apart ? options->diff_bases : options->bases, &binary, error);
+    g_autoptr(Profile) base = read_side(files, &binary, error);
     if (!base)
-        return NULL;
-    if (binary || !is_same_build(profile, base))
+        return false;
+    if (binary || !is_same_build(*profile, base))
         names.binary = binary;
     if (!symbolize_profile(base, &names, error))
-        return NULL;
-    return subtract_profile(profile, base, &comparison, error);
+        return false;
+    g_autoptr(Profile) whole = *profile;
+    *profile = subtract_profile(whole, base, &comparison, error);
+    return *profile != NULL;
+}
+
+static bool subtract_base(Profile **profile, const struct options *all_options,
+                          struct symbolize_options names, GError **error)
+{
+    const struct source_options *options = &all_options->sources;
+    struct comparison comparison = {.keeps_base_apart = options->diff_bases->len > 0,
+                                    .normalize = options->normalize};
+    struct folder_query everything = {all_options->sample_index, .until = INT64_MAX};
+    g_autoptr(GPtrArray) files =
+        find_files(comparison.keeps_base_apart ? options->diff_bases : options->bases, options,
+                   &everything, NULL, error);
+    return files && subtract_files(profile, files, comparison, names, error);
 }
 
 static bool check_comparison(const struct source_options *options, GError **error)
@@ -161,27 +205,28 @@ static bool check_comparison(const struct source_options *options, GError **erro
     return true;
 }
 
-Profile *load_profile(const struct source_options *options, bool needs_lines, GError **error)
+Profile *load_profile(const struct options *all_options, bool needs_lines, GError **error)
 {
+    const struct source_options *options = &all_options->sources;
     struct symbolize_options names = {.needs_lines = needs_lines};
-    if (!check_comparison(options, error) || !parse_symbolize_options(options, &names, error))
+    struct folder_query query = {all_options->sample_index, .until = INT64_MAX};
+    if (!check_comparison(options, error) || !parse_symbolize_options(options, &names, error) ||
+        !parse_moment("since", options->since, &query.since, error) ||
+        !parse_moment("until", options->until, &query.until, error))
         return NULL;
-    g_autoptr(Profile) profile = read_side(options->files, &names.binary, error);
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) files = find_files(options->files, options, &query, earlier, error);
+    g_autoptr(Profile) profile = files ? read_side(files, &names.binary, error) : NULL;
     if (!profile)
         return NULL;
     if (*options->build_id && program_of(profile)) {
         g_autofree char *build_id = g_ascii_strdown(options->build_id, -1);
         program_of(profile)->build_id = profile_intern(profile, build_id);
     }
-    if (!symbolize_profile(profile, &names, error))
+    if (!symbolize_profile(profile, &names, error) ||
+        !subtract_files(&profile, earlier, (struct comparison){0}, names, error) ||
+        !subtract_base(&profile, all_options, names, error))
         return NULL;
-
-    if (options->bases->len || options->diff_bases->len) {
-        g_autoptr(Profile) whole = g_steal_pointer(&profile);
-        profile = subtract_base(whole, options, names, error);
-        if (!profile)
-            return NULL;
-    }
     prune_dropped_frames(profile);
     if (*options->comment)
         g_ptr_array_add(profile->comments, (void *)profile_intern(profile, options->comment));

@@ -1,7 +1,7 @@
-/* Turns the files on the command line into the one profile that reports start from: read, merged,
+/* Turns the sources on the command line into the one profile that reports start from: read, merged,
  * symbolized, less its base and less the frames that it asks to drop. */
 #pragma once
 
 #include "cli/options.h"
 
-Profile *load_profile(const struct source_options *options, bool needs_lines, GError **error);
+Profile *load_profile(const struct options *options, bool needs_lines, GError **error);

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/record.h"
 #include "cli/shell.h"
+#include "cli/symbols.h"
 #include "profile/diagnostics.h"
 
 #include <malloc.h>
@@ -22,8 +23,9 @@ static void print_help(void)
     puts("Usage: nprof [REPORT] [FLAG...] [BINARY] PROFILE...\n"
          "       nprof record [-o FILE] [FLAG...] -- COMMAND...\n"
          "\n"
-         "Several profiles are merged, and - reads one from stdin. With no report, nprof starts a\n"
-         "shell. Flags take one dash or two, and =VALUE or a separate value.\n"
+         "A PROFILE is a file, - for stdin, an NPROF_DIR folder or an http:// URL; several are\n"
+         "merged. With no report, nprof starts a shell. Flags take one dash or two, and =VALUE or\n"
+         "a separate value.\n"
          "For recording, see nprof record -help.");
     print_options_help(false, NULL);
 }
@@ -32,7 +34,7 @@ static void print_help(void)
 static int run_without_report(struct options *options, GError **error)
 {
     bool has_user = isatty(STDIN_FILENO);
-    g_autoptr(Profile) profile = load_profile(&options->sources, true, error);
+    g_autoptr(Profile) profile = load_profile(options, true, error);
     if (!profile)
         return EXIT_FAILURE;
     if (has_user && (isatty(STDOUT_FILENO) || options->interactive))
@@ -66,8 +68,7 @@ static int run(struct options *options, char **words, GError **error)
     if (!options->report)
         return run_without_report(options, error);
 
-    g_autoptr(Profile) profile =
-        load_profile(&options->sources, report_needs_lines(options), error);
+    g_autoptr(Profile) profile = load_profile(options, report_needs_lines(options), error);
     return profile && generate_report(profile, options, false, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -80,6 +81,8 @@ int main(int count, char **arguments)
     int status;
     if (count > 1 && g_str_equal(arguments[1], "record")) {
         status = run_record(arguments + 2, &error);
+    } else if (count > 1 && g_str_equal(arguments[1], "symbols")) {
+        status = run_symbols(arguments + 2, &error);
     } else {
         struct options options;
         options_init(&options);

@@ -91,6 +91,14 @@ const struct flag option_flags[] = {
     {"source_path", FIELD(TEXT, shape.source_path), "DIR:...", "where to look for source files"},
     {"trim_path", FIELD(TEXT, shape.trim_path), "DIR:...", "take these off source files' paths"},
 
+    {HEADING("Live services and folders"), LOADING},
+    {"seconds", FIELD(INTEGER, sources.seconds), "N", "how long a URL is to profile for", LOADING},
+    {"timeout", FIELD(INTEGER, sources.timeout), "N", "seconds to wait for a URL beyond that",
+     LOADING},
+    {"since", FIELD(TEXT, sources.since), "TIME",
+     "read a folder from 10m (ago), 14:30 or 2026-01-31T14:30Z", LOADING},
+    {"until", FIELD(TEXT, sources.until), "TIME", "read a folder up to this time", LOADING},
+
     {HEADING("Other"), LOADING},
     {"add_comment", FIELD(TEXT, sources.comment), "TEXT", "add a comment to the profile", LOADING},
     {"tools", FIELD(TEXT, ignored), "PATH", "ignored: nprof needs no binutils", LOADING},

@@ -23,6 +23,8 @@ struct source_options {
     const char *sysroot;
     const char *build_id;
     const char *comment;
+    int seconds, timeout;      /* for URLs; 0 if not given */
+    const char *since, *until; /* for folders */
 };
 
 /* Texts are never NULL, and a copy made by assignment may be changed freely but for the arrays. */

@@ -1,0 +1,148 @@
+#include "cli/folder.h"
+
+#include "api/live_name.h"
+#include "base/system.h"
+#include "profile/diagnostics.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* A rotation takes a moment, and files' times come from a coarse clock. */
+#define ROTATION_SLACK (100 * MILLISECOND)
+
+struct file {
+    struct live_name name;
+    char *path;
+    int64_t end_time;
+};
+
+static void clear_file(void *file)
+{
+    g_free(((struct file *)file)->path);
+}
+
+static int compare_processes(const struct live_name *a, const struct live_name *b)
+{
+    int order = strcmp(a->host, b->host);
+    order = order ? order : strcmp(a->program, b->program);
+    return order ? order : (a->process_id > b->process_id) - (a->process_id < b->process_id);
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct live_name *a = left, *b = right;
+    int order = compare_processes(a, b);
+    return order ? order : (a->start_time > b->start_time) - (a->start_time < b->start_time);
+}
+
+/* The same process's next file, or NULL. */
+static struct file *successor(const GArray *files, size_t index)
+{
+    struct file *file = &g_array_index(files, struct file, index);
+    return index + 1 < files->len && !compare_processes(&file->name, &file[1].name) ? file + 1
+                                                                                    : NULL;
+}
+
+/* In order of process and time. */
+static GArray *list_files(const char *folder, enum live_kind kind, GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+    if (!listing)
+        return NULL;
+    GArray *files = g_array_new(false, false, sizeof(struct file));
+    g_array_set_clear_func(files, clear_file);
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        struct file file;
+        struct stat status;
+        if (!live_name_read(name, &file.name) || file.name.is_capture || file.name.kind != kind)
+            continue;
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+            file.path = g_steal_pointer(&path);
+            file.end_time = MAX(time_from_timespec(status.st_mtim), file.name.start_time);
+            g_array_append_val(files, file);
+        }
+    }
+    g_array_sort(files, compare_files);
+    /* A copy of the folder may have lost the times of its files. */
+    for (size_t index = 0; index < files->len; index++) {
+        struct file *file = &g_array_index(files, struct file, index);
+        const struct file *next = successor(files, index);
+        file->end_time = next ? MIN(file->end_time, next->name.start_time) : file->end_time;
+    }
+    return files;
+}
+
+static bool is_in_span(const struct file *file, const struct folder_query *query)
+{
+    return file && file->name.start_time < query->until && file->end_time > query->since;
+}
+
+/* A process whose last dump is older than this had ended before the newest dump was written. */
+static int64_t end_of_the_living(const GArray *files, const struct folder_query *query)
+{
+    int64_t newest = 0, interval = 0;
+    for (size_t index = 0; index < files->len; index++) {
+        const struct file *file = &g_array_index(files, struct file, index);
+        if (is_in_span(file, query)) {
+            newest = MAX(newest, file->end_time);
+            interval = MAX(interval, file->end_time - file->name.start_time);
+        }
+    }
+    return newest - interval - ROTATION_SLACK;
+}
+
+/* Each dump counts from the start of its process, so the last one stands for them all. */
+static void select_dumps(const GArray *files, const struct folder_query *query, GPtrArray *paths,
+                         GPtrArray *earlier)
+{
+    bool is_cumulative = g_str_has_prefix(query->sample_type, "alloc");
+    int64_t least_end = is_cumulative ? 0 : end_of_the_living(files, query);
+    for (size_t index = 0; index < files->len; index++) {
+        const struct file *file = &g_array_index(files, struct file, index);
+        bool goes_on = is_in_span(successor(files, index), query);
+        if (is_in_span(file, query) && !goes_on && file->end_time >= least_end)
+            g_ptr_array_add(paths, g_strdup(file->path));
+        else if (!is_in_span(file, query) && goes_on && is_cumulative)
+            g_ptr_array_add(earlier, g_strdup(file->path));
+    }
+}
+
+static char *format_time(int64_t time)
+{
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_local(time / SECOND);
+    return g_date_time_format(date, "%FT%T%:z");
+}
+
+static bool refuse_span(const char *folder, const GArray *files, GError **error)
+{
+    int64_t first = INT64_MAX, last = 0;
+    for (size_t index = 0; index < files->len; index++) {
+        first = MIN(first, g_array_index(files, struct file, index).name.start_time);
+        last = MAX(last, g_array_index(files, struct file, index).end_time);
+    }
+    g_autofree char *from = format_time(first), *to = format_time(last);
+    return fail(error, "%s has no profile in that span of time; its files run from %s to %s",
+                folder, from, to);
+}
+
+bool folder_select(const char *folder, const struct folder_query *query, GPtrArray *paths,
+                   GPtrArray *earlier, GError **error)
+{
+    bool is_heap = g_regex_match_simple("^(inuse|alloc|peak)", query->sample_type, 0, 0);
+    g_autoptr(GArray) files = list_files(folder, is_heap ? LIVE_HEAP : LIVE_CPU, error);
+    if (!files)
+        return false;
+    if (!files->len)
+        return fail(error,
+                    "%s is a folder with no %s profile from NPROF_ENABLE; to read other files in "
+                    "it, name them",
+                    folder, is_heap ? "heap" : "CPU");
+    size_t count_before = paths->len;
+    if (is_heap)
+        select_dumps(files, query, paths, earlier);
+    for (size_t index = 0; !is_heap && index < files->len; index++)
+        if (is_in_span(&g_array_index(files, struct file, index), query))
+            g_ptr_array_add(paths, g_strdup(g_array_index(files, struct file, index).path));
+    return paths->len > count_before || refuse_span(folder, files, error);
+}
