@@ -128,6 +128,7 @@ def cpu_profile(
     wall=False,
     command="",
     process_id=1234,
+    start=1_700_000_000 * 10**9,
     duration=0,
     **layout,
 ):
@@ -136,7 +137,7 @@ def cpu_profile(
     first module is the program, and the period is in microseconds."""
     writer = CpuWriter(period, **layout)
     if notes:
-        writer.note(PROCESS, 1, int(wall), process_id, 1_700_000_000 * 10**9)
+        writer.note(PROCESS, 1, int(wall), process_id, start)
         writer.note(STATUS, duration, 1, writer.string(command))
         for index, module in enumerate(modules):
             writer.module(module, index == 0)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from system.read.reading import APP, HEAP, address_stacks, raw, refusal, save, stacks
 
+from support.build import nprof
 from support.profiles import Module, cpu_profile, proto_profile
 
 STACKS = st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map(tuple)
@@ -37,6 +38,16 @@ def test_different_programs_at_one_address_stay_apart(tmp_path):
     other = Module(APP.start, APP.limit, "/missing/other", build_id="bb22")
     paths = [save(tmp_path, cpu_profile([(1, [0x10010])], [m]), m.build_id) for m in (APP, other)]
     assert stacks("-sample_index=samples", *paths) == {("[app]",): 1, ("[other]",): 1}
+
+
+def test_the_header_names_each_program_and_counts_shared_time_once(tmp_path):
+    paths = []
+    for name, start, seconds in [("make", 10, 5), ("cc", 11, 1), ("cc", 14, 3), ("ld", 30, 2)]:
+        module = Module(APP.start, APP.limit, f"/missing/{name}", build_id=name.encode().hex())
+        times = {"start": start * 10**9, "duration": seconds * 10**9}
+        paths.append(save(tmp_path, cpu_profile([(1, [0x10010])], [module], **times), str(start)))
+    header = nprof("-top", *paths).stdout
+    assert header.startswith("File: make, cc, ld\nType: cpu\n") and "Duration: 9s," in header
 
 
 def test_files_that_hold_nothing_do_not_stop_the_rest(tmp_path):

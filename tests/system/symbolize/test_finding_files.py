@@ -134,7 +134,11 @@ def test_stripped_code_goes_by_the_name_that_the_user_gave(tmp_path):
     it = case(tmp_path)
     run(["strip", it.program])
     (tmp_path / "link").symlink_to(it.program)
-    assert names_at(tmp_path / "link", it.profile())[0] == [f"link+{it.stand_in[0].split('+')[1]}"]
+    by_link = [it.stand_in[0].replace("program", "link")]
+    assert names_at(tmp_path / "link", it.profile())[0] == by_link
+    for command, expected in [("link -x", by_link), ("title: idle", it.stand_in)]:
+        profile = Loaded(it.program).profile(tmp_path / "profile", [it.address], command=command)
+        assert names_at(profile)[0] == expected
 
 
 def test_another_program_is_refused_and_the_right_one_used(tmp_path):

@@ -1,12 +1,13 @@
 """Names, inlined frames and lines, against llvm-symbolizer, binutils and Go pprof."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from support.build import built_once, compile_program, nprof, run
 from support.peers import go_pprof
-from support.profiles import cpu_profile, proto_profile
+from support.profiles import Module, cpu_profile, proto_profile
 from support.top import parse_top, top
 from support.symbols import (
     AARCH64,
@@ -105,12 +106,25 @@ def test_large_modules_have_the_frames_that_llvm_gives_them(module, templates, t
     starts = {}
     for name, function in functions.items():
         starts.setdefault(re.split("[.@]", name)[0], set()).add(function.start)
-    for address, (*inlined, (name, *position)) in frames.items():
-        *their_inlined, (their_name, *their_position) = expected[address]
-        assert inlined == their_inlined, hex(address)
-        assert position == their_position or their_position[1] == 0, hex(address)
-        # Which of a function's aliases to show is a matter of taste.
-        assert starts[name] & starts[re.split("[.@]", their_name)[0]], hex(address)
+    # llvm-symbolizer can take the mark of a source file in an LTO build for a function.
+    marks = re.findall(r" N (.*)", run(["nm", unstripped]).stdout)
+
+    def is_same(first, second):
+        """Which of a function's aliases to show is a matter of taste."""
+        first, second = (re.split("[.@]", name)[0] for name in (first, second))
+        return first == second or starts.get(first, set()) & starts.get(second, set())
+
+    def without_repeats(chain):
+        """llvm-symbolizer shows the two parts of a split function as a call."""
+        return [now for last, now in zip([("",), *chain], chain) if not is_same(last[0], now[0])]
+
+    for address, chain in frames.items():
+        if expected[address][-1][0] in marks:
+            continue
+        pairs = zip(without_repeats(chain), without_repeats(expected[address]), strict=True)
+        for (name, *position), (their_name, *their_position) in pairs:
+            assert is_same(name, their_name), hex(address)
+            assert position == their_position or their_position[1] == 0, hex(address)
 
 
 def test_cplusplus_rows_are_go_pprofs(templates, tmp_path):
@@ -118,7 +132,41 @@ def test_cplusplus_rows_are_go_pprofs(templates, tmp_path):
     addresses = spread([at for name, at in symbols(templates).items() if name != "work.cold"], 3000)
     profile = Loaded(templates).profile(tmp_path / "profile", addresses)
     theirs = parse_top(go_pprof("-top", "-nodefraction=0", "-unit=us", templates, profile).stdout)
-    assert top(profile) == theirs
+    ours = top(profile)
+
+    def by_own_name(costs):
+        """Go pprof lacks the scope of an inlined function that is local to its file."""
+        sums = Counter()
+        for name, cost in costs.items():
+            sums[re.sub(r"^operator\(\)$", "operator", name.split("::")[-1])] += round(cost * 100)
+        return +sums
+
+    assert by_own_name(ours.flat) == by_own_name(theirs.flat)
+    flags = "-top", "-noinlines", "-nodefraction=0", "-unit=us", templates, profile
+    assert parse_top(nprof(*flags).stdout) == parse_top(go_pprof(*flags).stdout)
+
+
+@pytest.mark.parametrize("flags", ["", "-flto", "-gsplit-dwarf"])
+def test_an_inlined_function_that_is_local_to_its_file_keeps_its_scope(flags, tmp_path):
+    program = build(tmp_path, *flags.split(), source=PROGRAMS / "scopes.cc")
+    profile = Loaded(program).profile(tmp_path / "profile", symbols(program)["main"])
+    chains = {tuple(name for name, _, _ in chain) for chain in frames_at(profile)[0].values()}
+    assert chains >= {
+        ("touch", "(anonymous namespace)::Parser::step", "main"),
+        ("touch", "outer::inner::step", "main"),
+        ("touch", "main::{lambda}::operator()", "outer::apply", "main"),
+        ("touch", "plain", "main"),
+    }
+
+
+def test_a_split_function_is_one_frame_and_inlined_recursion_is_several(tmp_path):
+    write = next(at for name, at in symbols(LIBC, "-D").items() if name.startswith("write@"))
+    chains = own_frames(LIBC, write, tmp_path).values()
+    assert {tuple(name for name, _, _ in chain) for chain in chains} == {("write",)}
+
+    (tmp_path / "fib.c").write_text("int fib(int n) { return n < 2 ? n : fib(n-1) + fib(n-2); }")
+    library = build(tmp_path, "-O3", "-shared", "-Wl,-Bsymbolic", source=tmp_path / "fib.c")
+    assert max(map(len, own_frames(library, symbols(library)["fib"], tmp_path).values())) > 2
 
 
 def test_glibcs_functions_go_by_their_public_names(tmp_path):
@@ -212,6 +260,17 @@ def test_generated_code_takes_the_latest_name_in_the_perf_map(tmp_path):
     assert top(f"-sysroot={tmp_path}", tmp_path / "profile").flat == pytest.approx(
         {"JS:*run<T> app.js:3": 0.01, "old": 0.02, "<unknown>": 0.04}
     )
+
+
+def test_each_merged_process_has_its_own_generated_code(tmp_path):
+    (tmp_path / "tmp").mkdir()
+    paths = [tmp_path / "p_1", tmp_path / "p_2"]
+    for number, path in enumerate(paths, 1):
+        (tmp_path / f"tmp/perf-{number}.map").write_text(f"7000 40 script{number}\n")
+        modules = [Module(0x1000, 0x2000, "/none/node")]
+        path.write_bytes(cpu_profile([(number, [0x7010])], modules, process_id=number))
+    expected = pytest.approx({"script1": 0.01, "script2": 0.02})
+    assert top(f"-sysroot={tmp_path}", *paths).flat == expected
 
 
 def shown(symbol, folder, *flags):

@@ -70,3 +70,14 @@ void progress_clear(void)
     next_redraw = 0;
     g_mutex_unlock(&stderr_lock);
 }
+
+char *brief_list(const GPtrArray *names)
+{
+    const guint most_listed = 3;
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(names->len, most_listed); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
+    if (names->len > most_listed)
+        g_string_append_printf(list, " and %u more", names->len - most_listed);
+    return g_string_free(list, false);
+}

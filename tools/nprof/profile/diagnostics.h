@@ -13,6 +13,9 @@ bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Prints "nprof: MESSAGE" as one line on stderr. Any thread may call it. */
 void warn_user(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* "a, b, c and 2 more". The caller frees it. */
+char *brief_list(const GPtrArray *names);
+
 /* Shows how far a long step has come, once it has run for a second and if stderr is a terminal.
  * Cheap enough to call for each file or module, from any thread. */
 void progress_update(const char *activity, size_t done, size_t total);

@@ -16,6 +16,12 @@ struct merger {
     struct lookup samples; /* their indices plus 1, since the array moves */
     GArray *lines;         /* struct line: scratch */
     GPtrArray *frames;     /* struct location: scratch */
+    GArray *spans;         /* struct span */
+};
+
+/* When one of libnprof's profiles was taken. */
+struct span {
+    int64_t start, end;
 };
 
 /* What the objects of one profile have become in the sum, by index, filled in on first use. */
@@ -24,6 +30,7 @@ struct translation {
     struct function **functions;
     struct location **locations;
     struct lookup label_sets;
+    int64_t process_id;
 };
 
 Merger *merger_new(void)
@@ -32,6 +39,7 @@ Merger *merger_new(void)
     merger->sum = profile_new();
     merger->lines = g_array_new(false, false, sizeof(struct line));
     merger->frames = g_ptr_array_new();
+    merger->spans = g_array_new(false, false, sizeof(struct span));
     return merger;
 }
 
@@ -44,6 +52,7 @@ void merger_free(Merger *merger)
     lookup_deinit(&merger->samples);
     g_array_unref(merger->lines);
     g_ptr_array_unref(merger->frames);
+    g_array_unref(merger->spans);
     g_free(merger);
 }
 
@@ -56,7 +65,7 @@ static bool mapping_matches(const void *item, const void *key)
 {
     const struct mapping *left = item, *right = key;
     if (left->offset != right->offset || page_count(left) != page_count(right) ||
-        strcmp(left->build_id, right->build_id) != 0)
+        left->process_id != right->process_id || strcmp(left->build_id, right->build_id) != 0)
         return false;
     return *left->build_id ||
            (strcmp(left->path, right->path) == 0 && left->file_size == right->file_size &&
@@ -66,7 +75,7 @@ static bool mapping_matches(const void *item, const void *key)
 static struct mapping *merge_mapping(Merger *merger, const struct mapping *mapping)
 {
     const char *identity = *mapping->build_id ? mapping->build_id : mapping->path;
-    uint64_t hash = hash_word(hash_word(0, mapping->offset), page_count(mapping));
+    uint64_t hash = hash_word(hash_word(mapping->process_id, mapping->offset), page_count(mapping));
     void **place = lookup_place(&merger->mappings, hash_bytes(hash, identity, strlen(identity)),
                                 mapping_matches, mapping);
     if (!*place)
@@ -101,6 +110,13 @@ static struct location *merge_location(Merger *merger, struct translation *trans
             *mapping = merge_mapping(merger, location->mapping);
         key.mapping = *mapping;
         key.address += key.mapping->start - location->mapping->start;
+    } else if (!location->line_count && translation->process_id) {
+        /* What a JIT compiler put at an address differs from one process to the next. */
+        key.mapping =
+            merge_mapping(merger, &(struct mapping){.limit = UINT64_MAX,
+                                                    .path = "",
+                                                    .build_id = "",
+                                                    .process_id = translation->process_id});
     }
     uint64_t hash = hash_word(hash_pointer(0, key.mapping), key.address);
 
@@ -198,6 +214,7 @@ static void merge_samples(Merger *merger, const Profile *profile, const struct c
         .mappings = g_new0(struct mapping *, profile->mappings->len),
         .functions = g_new0(struct function *, profile->functions->len),
         .locations = g_new0(struct location *, profile->locations->len),
+        .process_id = profile->process_id,
     };
     /* The first program stays first, whether or not it has samples. */
     if (sum->mappings->len == 0 && profile->mappings->len > 0)
@@ -220,12 +237,41 @@ static void merge_samples(Merger *merger, const Profile *profile, const struct c
     g_free(values);
 }
 
+/* Other profiles' durations just add up, as in Go pprof. */
+static void add_span(Merger *merger, const Profile *profile)
+{
+    struct span span = {profile->start_time,
+                        add_saturating(profile->start_time, profile->duration)};
+    if (*profile->clock && 0 < span.start && span.start < span.end)
+        g_array_append_val(merger->spans, span);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct span *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* How much of the durations' sum is there twice, because processes ran side by side. */
+static int64_t overlap_of(GArray *spans)
+{
+    g_array_sort(spans, compare_starts);
+    int64_t overlap = 0, end = 0;
+    for (size_t index = 0; index < spans->len; index++) {
+        struct span span = g_array_index(spans, struct span, index);
+        overlap = add_saturating(overlap, MAX(MIN(end, span.end) - span.start, 0));
+        end = MAX(end, span.end);
+    }
+    return overlap;
+}
+
 bool merger_add(Merger *merger, const Profile *profile, GError **error)
 {
     size_t most_columns = MAX(merger->sum->sample_types->len, profile->sample_types->len);
     struct column *columns = g_new0(struct column, most_columns);
     bool is_compatible = merge_header(merger->sum, profile, columns, error);
     if (is_compatible) {
+        add_span(merger, profile);
         merge_comments(merger, profile);
         merge_samples(merger, profile, columns);
     }
@@ -236,6 +282,7 @@ bool merger_add(Merger *merger, const Profile *profile, GError **error)
 Profile *merger_finish(Merger *merger)
 {
     Profile *sum = g_steal_pointer(&merger->sum);
+    sum->duration = add_saturating(sum->duration, -overlap_of(merger->spans));
     size_t kept = 0;
     for (size_t index = 0; index < sum->samples->len; index++)
         if (!all_zero(profile_sample(sum, index)->values, sum->sample_types->len))

@@ -29,6 +29,7 @@ struct mapping {
     const char *path;
     const char *build_id;             /* lower-case hexadecimal */
     int64_t file_size, file_modified; /* bytes and Unix nanoseconds when profiled, or 0 */
+    int64_t process_id;               /* set if it stands for that process's code with no file */
     bool is_program;                  /* the main program of its process */
     bool has_functions, has_files, has_lines, has_inlined_frames;
     const char *found_path; /* where the symbolizer found the right file, or "" */

@@ -1,5 +1,6 @@
 #include "report/legend.h"
 
+#include "profile/diagnostics.h"
 #include "report/printable.h"
 
 #include <math.h>
@@ -21,14 +22,30 @@ void legend_add(GPtrArray *legend, const char *format, ...)
     g_ptr_array_add(legend, printable_text(line));
 }
 
+/* The file names of the programs, each once. */
+static GPtrArray *list_programs(const Profile *profile)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t index = 0; index < profile->mappings->len; index++) {
+        const struct mapping *mapping = profile->mappings->pdata[index];
+        if (!*mapping->path || (index > 0 && !mapping->is_program))
+            continue;
+        g_autofree char *name = g_path_get_basename(mapping->path);
+        if (!g_hash_table_contains(seen, name) && g_hash_table_add(seen, name))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    return names;
+}
+
 static void add_origin(GPtrArray *legend, const Profile *profile)
 {
+    g_autoptr(GPtrArray) programs = list_programs(profile);
+    g_autofree char *list = brief_list(programs);
+    if (programs->len > 0)
+        legend_add(legend, "File: %s", list);
     const struct mapping *program = profile->mappings->len ? profile->mappings->pdata[0] : NULL;
-    if (program && *program->path) {
-        g_autofree char *name = g_path_get_basename(program->path);
-        legend_add(legend, "File: %s", name);
-    }
-    if (program && *program->build_id)
+    if (program && *program->build_id && programs->len <= 1)
         legend_add(legend, "Build ID: %s", program->build_id);
     for (size_t index = 0; index < profile->comments->len; index++) {
         const char *comment = profile->comments->pdata[index];

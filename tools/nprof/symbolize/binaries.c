@@ -66,6 +66,15 @@ static bool has_same_name(const char *first, const char *second)
     return g_str_equal(first_name, second_name);
 }
 
+char *link_in_command(const char *program, const char *command)
+{
+    g_autofree char *first_word = g_strndup(command, strcspn(command, " "));
+    g_autofree char *name = g_path_get_basename(first_word), *folder = g_path_get_dirname(program);
+    g_autofree char *link = g_build_filename(folder, name, NULL);
+    bool says_more = !g_str_has_prefix(program, link); /* python3 says less than python3.11 */
+    return says_more && is_same_path(link, program) ? g_steal_pointer(&link) : NULL;
+}
+
 static char *describe_mismatch(const ElfFile *file, const struct mapping *mapping)
 {
     g_autofree char *evidence =

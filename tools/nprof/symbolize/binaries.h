@@ -18,3 +18,6 @@ GPtrArray *match_binary(const ElfFile *binary, const GPtrArray *mappings,
  * call it. */
 Module *open_module(const struct mapping *mapping, bool is_binary,
                     const struct symbolize_options *options, char **complaint);
+
+/* The link beside `program` that the command ran it by, or NULL. The caller frees it. */
+char *link_in_command(const char *program, const char *command);

@@ -53,7 +53,7 @@ static bool has_sound_indexes(const Naming *naming)
     }
     for (guint i = 0; i < naming->frames->len; i++) {
         struct named_frame *frame = &g_array_index(naming->frames, struct named_frame, i);
-        if (MAX(frame->name, frame->file) >= naming->strings->len)
+        if (MAX(MAX(frame->name, frame->file), frame->scope) >= naming->strings->len)
             return false;
     }
     return true;

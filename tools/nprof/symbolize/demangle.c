@@ -174,6 +174,14 @@ char *demangled_name(const char *system_name, enum demangle_style style)
     return g_string_free(job.name, false);
 }
 
+char *scoped_name(const char *scope, const char *name, enum demangle_style style)
+{
+    GString *whole = g_string_append(g_string_new(scope), name);
+    if (style == DEMANGLE_SHORT)
+        remove_template_arguments(whole);
+    return g_string_free(whole, false);
+}
+
 void demangle_profile(Profile *profile, enum demangle_style style, bool force)
 {
     /* Functions are interned by their fields, so each gets a successor instead of a change. */

@@ -1,5 +1,6 @@
 #include "symbolize/dwarf_frames.h"
 
+#include "symbolize/enclosing.h"
 #include "symbolize/line_table.h"
 
 #include <dwarf.h>
@@ -13,8 +14,8 @@ enum {
 struct scope {
     Dwarf_Die die;
     struct scope *caller;
-    bool is_described;
-    uint32_t name, start_line;
+    bool is_described, is_part_of_caller;
+    uint32_t name, enclosing, start_line;
     uint32_t call_file, call_line;
 };
 
@@ -32,7 +33,8 @@ struct walk {
     Dwarf_Die unit;
     GArray *wanted;   /* size_t: the addresses in it that have no function yet */
     size_t unclaimed; /* how many of them are still to be found */
-    bool is_thorough;
+    bool is_thorough, is_cplusplus;
+    Ancestry *ancestry;
     GHashTable *paths; /* from libdw's file names to strings of the naming */
 };
 
@@ -165,13 +167,47 @@ static uint32_t intern_path(struct walk *walk, size_t file)
     return path;
 }
 
+static const char *symbol_of(Dwarf_Die *die)
+{
+    return text_attribute(die, DW_AT_linkage_name) ?: text_attribute(die, DW_AT_MIPS_linkage_name);
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+    return symbol_of(die) ?: dwarf_diename(die);
+}
+
+static bool are_equal(Dwarf_Die *die, unsigned first_name, unsigned second_name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word first = 0, second = 0;
+    dwarf_formudata(dwarf_attr_integrate(die, first_name, &attribute), &first);
+    dwarf_formudata(dwarf_attr_integrate(die, second_name, &attribute), &second);
+    return first == second;
+}
+
+/* gcc splits a function in two, and may put it together again. The second part then looks like a
+ * call of the function to itself, made from the place where it is declared. */
+static bool is_part_of_caller(struct scope *scope)
+{
+    Dwarf_Die *die = &scope->die;
+    return scope->caller && dwarf_hasattr(die, DW_AT_call_line) &&
+           are_equal(die, DW_AT_call_line, DW_AT_decl_line) &&
+           are_equal(die, DW_AT_call_column, DW_AT_decl_column) &&
+           g_strcmp0(name_of(die), name_of(&scope->caller->die)) == 0;
+}
+
 static void describe_scope(struct walk *walk, struct scope *scope)
 {
     Dwarf_Die *die = &scope->die;
-    const char *name = text_attribute(die, DW_AT_linkage_name)
-                           ?: text_attribute(die, DW_AT_MIPS_linkage_name)
-                           ?: text_attribute(die, DW_AT_name);
-    scope->name = naming_intern(walk->naming, name);
+    scope->name = naming_intern(walk->naming, name_of(die));
+    /* An external function with no symbol of its own is extern "C". */
+    if (scope->caller && walk->is_cplusplus && !symbol_of(die) &&
+        !dwarf_hasattr_integrate(die, DW_AT_external)) {
+        g_autofree char *enclosing = enclosing_names(walk->ancestry, die);
+        scope->enclosing = naming_intern(walk->naming, enclosing);
+    }
+    scope->is_part_of_caller = is_part_of_caller(scope);
     scope->is_described = true;
     if (!walk->needs_lines)
         return;
@@ -204,7 +240,10 @@ static void add_frames(struct walk *walk, size_t index)
     for (struct scope *scope = walk->innermost[index]; scope; scope = scope->caller) {
         if (!scope->is_described)
             describe_scope(walk, scope);
+        if (scope->is_part_of_caller)
+            continue;
         frame.name = scope->name;
+        frame.scope = scope->enclosing;
         frame.start_line = scope->start_line;
         if (frame.name || !scope->caller)
             g_array_append_val(frames, frame);
@@ -224,6 +263,13 @@ static bool unit_has_addresses(struct walk *walk)
     return walk->wanted->len > 0;
 }
 
+static bool is_cplusplus(Dwarf_Die *unit)
+{
+    int language = dwarf_srclang(unit);
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
 static void search_unit(struct walk *walk, Dwarf_Die *root)
 {
     /* Types are most of a unit, and few functions are defined inside one (lambdas are, by gcc), so
@@ -240,6 +286,8 @@ static void search_unit(struct walk *walk, Dwarf_Die *root)
     if (walk->needs_lines && number_attribute(&walk->unit, DW_AT_stmt_list, &table))
         find_line_rows(walk->line_section, table, walk->addresses, walk->count, walk->rows);
     g_hash_table_remove_all(walk->paths);
+    g_autoptr(Ancestry) ancestry = walk->ancestry = ancestry_new();
+    walk->is_cplusplus = is_cplusplus(root);
     for (guint i = 0; i < walk->wanted->len; i++)
         add_frames(walk, wanted[i]);
 }

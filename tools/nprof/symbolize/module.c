@@ -131,6 +131,20 @@ struct code_range module_function_at(Module *module, uint64_t address)
     return (struct code_range){range->start, range->size, is_named ? symbol->name : NULL};
 }
 
+/* An inlined copy of a function goes by the same one of its names as the function. */
+static void name_inlined_frames(const Module *module, struct named_address *address, Naming *naming)
+{
+    for (uint32_t i = 0; i + 1 < address->frame_count; i++) {
+        struct named_frame *frame = naming_frame(naming, address, i);
+        if (frame->scope)
+            continue;
+        g_autofree char *alias =
+            symbol_table_alias(&module->symbols, naming_string(naming, frame->name));
+        if (alias)
+            frame->name = naming_intern(naming, alias);
+    }
+}
+
 /* The symbol table has the last word on the outermost function: DWARF gives a static C++ function
  * no scope, and glibc's functions their internal names. */
 static void name_outermost_frame(Module *module, struct named_address *address, Naming *naming)
@@ -170,8 +184,10 @@ static bool add_addresses(Module *module, GArray *missing, Naming *naming)
     if (module_dwarf(module))
         findings = find_dwarf_frames(module->dwarf_file, module->dwarf, addresses, missing->len,
                                      module->needs_lines, naming);
-    for (guint i = 0; i < missing->len; i++)
+    for (guint i = 0; i < missing->len; i++) {
         name_outermost_frame(module, &addresses[i], naming);
+        name_inlined_frames(module, &addresses[i], naming);
+    }
     g_array_append_vals(naming->addresses, addresses, missing->len);
     naming_sort(naming);
 

@@ -6,6 +6,7 @@
 
 struct named_frame {
     uint32_t name, file; /* strings; the name is not demangled */
+    uint32_t scope;      /* string: "std::", if the name is C++ as written and not a symbol */
     uint32_t line, start_line;
 };
 

@@ -52,18 +52,11 @@ static void apply_line(char *line, GArray *code)
         all[i].name = name;
 }
 
-void apply_perf_map(Profile *profile, const char *sysroot)
+static void name_code(Profile *profile, GArray *code, int64_t process_id, const char *sysroot)
 {
-    g_autoptr(GArray) code = g_array_new(false, false, sizeof(struct generated_code));
-    for (guint i = 0; profile->process_id && i < profile->locations->len; i++) {
-        struct location *location = profile->locations->pdata[i];
-        struct generated_code entry = {location->address, location, NULL};
-        if (!location->line_count && !(location->mapping && mapping_has_file(location->mapping)))
-            g_array_append_val(code, entry);
-    }
     g_autofree char *path =
-        g_strdup_printf("%s/tmp/perf-%" G_GINT64_FORMAT ".map", sysroot ?: "", profile->process_id);
-    g_autofree char *text = code->len > 0 ? read_map(path) : NULL;
+        g_strdup_printf("%s/tmp/perf-%" G_GINT64_FORMAT ".map", sysroot ?: "", process_id);
+    g_autofree char *text = read_map(path);
     if (!text)
         return;
 
@@ -79,4 +72,29 @@ void apply_perf_map(Profile *profile, const char *sysroot)
             .function = profile_intern_function(profile, &(struct function){.name = entry->name})};
         profile_set_lines(profile, entry->location, &line, 1);
     }
+}
+
+void apply_perf_map(Profile *profile, const char *sysroot)
+{
+    g_autoptr(GHashTable) code_of_process =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < profile->locations->len; i++) {
+        struct location *location = profile->locations->pdata[i];
+        struct mapping *mapping = location->mapping;
+        int64_t *process_id =
+            mapping && mapping->process_id ? &mapping->process_id : &profile->process_id;
+        if (!*process_id || location->line_count || (mapping && mapping_has_file(mapping)))
+            continue;
+        GArray *code = g_hash_table_lookup(code_of_process, process_id);
+        if (!code) {
+            code = g_array_new(false, false, sizeof(struct generated_code));
+            g_hash_table_insert(code_of_process, process_id, code);
+        }
+        struct generated_code entry = {location->address, location, NULL};
+        g_array_append_val(code, entry);
+    }
+    GHashTableIter processes;
+    g_hash_table_iter_init(&processes, code_of_process);
+    for (void *process_id, *code; g_hash_table_iter_next(&processes, &process_id, &code);)
+        name_code(profile, code, *(int64_t *)process_id, sysroot);
 }

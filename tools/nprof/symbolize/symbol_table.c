@@ -142,15 +142,21 @@ static char *without_version(const char *symbol)
     return g_strndup(symbol, strcspn(symbol, "@") ?: strlen(symbol));
 }
 
+char *symbol_table_alias(const struct symbol_table *table, const char *name)
+{
+    const char *alias = g_hash_table_lookup(table->aliases, name);
+    return alias ? without_version(alias) : NULL;
+}
+
 char *symbol_table_source_name(const struct symbol_table *table, const char *symbol)
 {
     g_autofree char *name = without_version(symbol);
     char *dot = strchr(name + 1, '.');
     if (dot && is_clone_suffix(dot + 1)) {
         *dot = '\0';
-        const char *alias = g_hash_table_lookup(table->aliases, name);
+        char *alias = symbol_table_alias(table, name);
         if (alias)
-            return without_version(alias);
+            return alias;
     }
     return g_steal_pointer(&name);
 }

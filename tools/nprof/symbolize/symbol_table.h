@@ -14,6 +14,9 @@ struct symbol_table {
 void symbol_table_init(struct symbol_table *table, ElfFile *const *files, size_t count);
 void symbol_table_deinit(struct symbol_table *table);
 
+/* The name that the table kept instead of this one, or NULL. The caller frees it. */
+char *symbol_table_alias(const struct symbol_table *table, const char *name);
+
 /* The function that a symbol's code came from: without a version, and without the suffix that a
  * compiler gives to a part or a copy (`parse.cold`, `parse.constprop.0`). The caller frees it. */
 char *symbol_table_source_name(const struct symbol_table *table, const char *symbol);

@@ -11,8 +11,6 @@
 enum {
     /* Each thread holds one module's DWARF in memory. */
     MAX_THREADS = 8,
-    /* A message lists this many modules, and counts the rest. */
-    MAX_LISTED_MODULES = 3,
     /* Microseconds between updates, so that progress appears while one large module is read. */
     PROGRESS_INTERVAL = 200 * 1000,
 };
@@ -152,7 +150,8 @@ static void run_jobs(struct batch *batch)
 
 /* Returns false if the function has no name. */
 static bool name_location(Profile *profile, struct location *location, const Naming *naming,
-                          const struct named_address *address, const char *module_name)
+                          const struct named_address *address, const char *module_name,
+                          enum demangle_style style)
 {
     g_autofree char *stand_in = NULL;
     g_autofree struct line *lines = g_new(struct line, address->frame_count + 1);
@@ -167,7 +166,11 @@ static bool name_location(Profile *profile, struct location *location, const Nam
                                     .system_name = name,
                                     .file = naming_string(naming, frame.file),
                                     .start_line = frame.start_line};
-        if (!*name) {
+        g_autofree char *scoped = NULL;
+        if (frame.scope && *name && style != DEMANGLE_NONE) {
+            function.name = scoped = scoped_name(naming_string(naming, frame.scope), name, style);
+            function.system_name = NULL;
+        } else if (!*name) {
             is_named = false;
             if (!address->function_start || location->line_count)
                 break;
@@ -185,27 +188,18 @@ static bool name_location(Profile *profile, struct location *location, const Nam
 }
 
 /* Returns false if some function has no name. */
-static bool apply_job(Profile *profile, const struct job *job, const char *module_name)
+static bool apply_job(Profile *profile, const struct job *job, const char *module_name,
+                      enum demangle_style style)
 {
     bool is_named = true;
     for (guint i = 0; i < job->locations->len; i++) {
         const struct named_address *address =
             naming_find(job->naming, g_array_index(job->addresses, uint64_t, i));
         if (address && address->address != NO_ADDRESS)
-            is_named &=
-                name_location(profile, job->locations->pdata[i], job->naming, address, module_name);
+            is_named &= name_location(profile, job->locations->pdata[i], job->naming, address,
+                                      module_name, style);
     }
     return is_named;
-}
-
-static char *list_modules(const GPtrArray *names)
-{
-    GString *list = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, MAX_LISTED_MODULES); i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
-    if (names->len > MAX_LISTED_MODULES)
-        g_string_append_printf(list, " and %u more", names->len - MAX_LISTED_MODULES);
-    return g_string_free(list, false);
 }
 
 static void record_paths(Profile *profile, const struct batch *batch)
@@ -217,8 +211,12 @@ static void record_paths(Profile *profile, const struct batch *batch)
             continue;
         mapping->found_path = profile_intern(profile, job->found_path);
         /* Reports use the name that the user gave: redis-server is a link to redis-check-rdb. */
+        g_autofree char *link =
+            mapping->is_program ? link_in_command(mapping->path, profile->command) : NULL;
         if (!*mapping->path || g_strcmp0(job->found_path, batch->options->binary) == 0)
             mapping->path = mapping->found_path;
+        else if (link)
+            mapping->path = profile_intern(profile, link);
     }
 }
 
@@ -239,11 +237,12 @@ static void apply_jobs(Profile *profile, const struct batch *batch)
         if (!job->naming)
             continue;
         g_autofree char *name = g_path_get_basename(path);
-        if (!apply_job(profile, job, name) && is_wanted && job->is_stripped)
+        if (!apply_job(profile, job, name, batch->options->demangle) && is_wanted &&
+            job->is_stripped)
             g_ptr_array_add(stripped, g_steal_pointer(&name));
     }
 
-    g_autofree char *missing_list = list_modules(missing), *stripped_list = list_modules(stripped);
+    g_autofree char *missing_list = brief_list(missing), *stripped_list = brief_list(stripped);
     if (missing->len > 0)
         warn_user("cannot find %s, so some code has no names; pass the binary before the profile, "
                   "or set PPROF_BINARY_PATH or -sysroot",

@@ -12,13 +12,14 @@ struct collector {
     Profile *profile;
     NamedStacks named;
     struct lookup frames, stacks;
+    const char **files;                    /* by function, from before they were blanked */
     struct named_frame ***location_frames; /* by location: one for each line, the outermost first */
     GPtrArray *path;                       /* the current stack's frames */
     const struct label_set *thread;        /* and its thread */
 };
 
 static struct named_frame *name_frame(struct collector *collector, const struct location *location,
-                                      const struct line *line, const struct function *original)
+                                      const struct line *line)
 {
     g_autofree char *raw_name = frame_name(location, line);
     g_autofree char *printable = printable_text(raw_name);
@@ -26,18 +27,16 @@ static struct named_frame *name_frame(struct collector *collector, const struct 
     void **place = lookup_number(&collector->frames, (uintptr_t)name);
     if (!*place) {
         struct named_frame *frame = profile_allocate(collector->profile, sizeof *frame);
-        *frame =
-            (struct named_frame){collector->named.frames->len, name, original ? original->file : "",
-                                 original ? original->start_line : 0};
+        *frame = (struct named_frame){collector->named.frames->len, name,
+                                      line ? collector->files[line->function->index] : "",
+                                      line ? line->function->start_line : 0};
         g_ptr_array_add(collector->named.frames, frame);
         *place = frame;
     }
     return *place;
 }
 
-/* `original` is the location as it was before its files were blanked. */
-static void push_location(struct collector *collector, const struct location *location,
-                          const struct location *original)
+static void push_location(struct collector *collector, const struct location *location)
 {
     size_t count = MAX(location->line_count, 1);
     struct named_frame **frames = collector->location_frames[location->index];
@@ -45,10 +44,9 @@ static void push_location(struct collector *collector, const struct location *lo
         frames = profile_allocate(collector->profile, count * sizeof(struct named_frame *));
         collector->location_frames[location->index] = frames;
         if (location->line_count == 0)
-            frames[0] = name_frame(collector, location, NULL, NULL);
+            frames[0] = name_frame(collector, location, NULL);
         for (size_t index = 0; index < location->line_count; index++)
-            frames[index] = name_frame(collector, location, &location->lines[count - 1 - index],
-                                       original->lines[original->line_count - 1 - index].function);
+            frames[index] = name_frame(collector, location, &location->lines[count - 1 - index]);
     }
     for (size_t index = 0; index < count; index++)
         g_ptr_array_add(collector->path, frames[index]);
@@ -105,23 +103,22 @@ static void finish_values(GPtrArray *stacks, double ratio)
     g_ptr_array_set_size(stacks, kept);
 }
 
-static struct location *copy_locations(Profile *profile)
+static const char **list_files(const Profile *profile)
 {
-    struct location *copies = g_new(struct location, profile->locations->len);
-    for (size_t index = 0; index < profile->locations->len; index++) {
-        const struct location *location = profile->locations->pdata[index];
-        profile_set_lines(profile, &copies[index], location->lines, location->line_count);
-    }
-    return copies;
+    const char **files = g_new(const char *, profile->functions->len);
+    for (size_t index = 0; index < profile->functions->len; index++)
+        files[index] = ((struct function *)profile->functions->pdata[index])->file;
+    return files;
 }
 
 NamedStacks named_stacks_of(const struct report_request *request, bool by_thread)
 {
     Profile *profile = request->profile;
-    g_autofree struct location *originals = copy_locations(profile);
+    g_autofree const char **files = list_files(profile);
     aggregate_profile(profile, request->options->granularity, request->options->no_inlines);
     struct collector collector = {
         .profile = profile,
+        .files = files,
         .named = {g_ptr_array_new(), g_ptr_array_new()},
         .location_frames = g_new0(struct named_frame **, profile->locations->len),
         .path = g_ptr_array_sized_new(1),
@@ -131,11 +128,9 @@ NamedStacks named_stacks_of(const struct report_request *request, bool by_thread
         const struct sample *sample = profile_sample(profile, index);
         g_ptr_array_set_size(collector.path, 0);
         for (size_t frame = sample->depth; frame-- > 0;)
-            push_location(&collector, sample->frames[frame],
-                          &originals[sample->frames[frame]->index]);
+            push_location(&collector, sample->frames[frame]);
         if (sample->depth == 0) /* neither format can hold a value with no frame */
-            g_ptr_array_add(collector.path,
-                            name_frame(&collector, &(struct location){0}, NULL, NULL));
+            g_ptr_array_add(collector.path, name_frame(&collector, &(struct location){0}, NULL));
         if (by_thread)
             collector.thread = thread_labels(profile, sample->labels);
         struct named_stack *stack = current_stack(&collector);
