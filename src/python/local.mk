@@ -1,1 +1,12 @@
-libhost_la_SOURCES +=
+libhost_la_SOURCES += \
+	%D%/context_labels.c %D%/context_labels.h \
+	%D%/evaluator.c %D%/evaluator.h \
+	%D%/frames.c %D%/frames.h \
+	%D%/interpreter.c %D%/interpreter.h \
+	%D%/layout.c %D%/layout.h \
+	%D%/lines.c %D%/lines.h \
+	%D%/peek.c %D%/peek.h \
+	%D%/python.c %D%/python.h \
+	%D%/strings.c %D%/strings.h \
+	%D%/thread_name.c %D%/thread_name.h \
+	%D%/thread_state.c %D%/thread_state.h

@@ -1,9 +1,45 @@
 #include "sample/capture.h"
 
+/* The context's labels go over the thread's. */
+static void add_python_labels(struct capture_space *space, struct sample *sample)
+{
+    struct labels *all = &space->joined_labels;
+    all->used = 0;
+    for (uint32_t i = 0; i < sample->label_count; i++)
+        labels_set(all, space->labels[i].key, space->labels[i].value);
+    const char *key = space->python.labels, *limit = key + space->python.labels_length;
+    for (const char *value; key < limit && (value = strchr(key, '\0') + 1) < limit;
+         key = strchr(value, '\0') + 1)
+        labels_set(all, key, value);
+    sample->label_count = labels_copy(all, space->labels);
+}
+
+static void add_python(struct capture_space *space, struct sample *sample)
+{
+    const struct python_thread *thread = &space->python;
+    sample->script_frames = thread->stack.frames;
+    sample->script_depth = thread->stack.depth;
+    if (thread->stack.is_cut && sample->script_depth) {
+        /* The native frames further out would seem to have called the last one that we have. */
+        uint32_t depth = sample->script_frames[sample->script_depth - 1].position + 1;
+        sample->depth = depth < sample->depth ? depth : sample->depth;
+        sample->cut = FORMAT_CUT_DEPTH;
+    }
+    if (thread->name[0])
+        sample->thread_name = thread->name;
+    if (thread->labels_length)
+        add_python_labels(space, sample);
+}
+
 void capture(const struct capture_request *request, struct capture_space *space,
              struct sample *sample)
 {
-    struct stack stack = {.frames = space->frames, .capacity = request->max_depth};
+    bool has_python = request->wants_python && python_is_present();
+    struct stack stack = {
+        .frames = space->frames,
+        .stack_pointers = has_python ? space->stack_pointers : NULL,
+        .capacity = request->max_depth,
+    };
     unwind(request->registers, request->extent, &stack);
     *sample = (struct sample){
         .frames = stack.frames,
@@ -14,4 +50,8 @@ void capture(const struct capture_request *request, struct capture_space *space,
         .labels = space->labels,
         .label_count = request->labels ? labels_copy(request->labels, space->labels) : 0,
     };
+    if (has_python) {
+        python_read_thread(&space->python, request->thread_id, request->is_calling_thread, &stack);
+        add_python(space, sample);
+    }
 }

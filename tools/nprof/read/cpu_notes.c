@@ -197,9 +197,9 @@ static const struct label_set *labels_of(CpuNotes *notes, const struct words *co
     return ((struct sample_labels *)*place)->all;
 }
 
-static void push_cause(CpuNotes *notes, const struct cause *cause, int64_t time)
+static void push_cause(CpuNotes *notes, const struct cause *cause, int64_t amount)
 {
-    profile_add_loss(notes->profile, cause->description, time);
+    profile_add_loss(notes->profile, cause->description, amount);
     if (!cause->marker)
         return;
     void **place = lookup_number(&notes->markers, (uintptr_t)cause);
@@ -220,33 +220,30 @@ static void push_script_frames(CpuNotes *notes, struct words *frames, uint64_t p
     }
 }
 
-static bool add_sample(CpuNotes *notes, uint64_t count, const struct words *addresses,
-                       const struct words *context, GError **error)
+bool cpu_notes_add_sample(CpuNotes *notes, struct words addresses, const int64_t *values,
+                          GError **error)
 {
-    int64_t time;
-    if (__builtin_mul_overflow(count, notes->profile->period, &time))
-        return fail(error, "it is damaged: a stack has %" PRIu64 " samples", count);
-
-    struct words script_frames = *context;
-    if (context->count > 0)
+    int64_t amount = values[notes->profile->default_sample_type];
+    struct words context = notes->context, script_frames = context;
+    notes->context.count = 0;
+    if (context.count > 0)
         words_take(&script_frames, WORD_INDEX(format_context, script_frames));
-    for (size_t index = 0; index < addresses->count; index++) {
-        uint64_t address = words_at(addresses, index);
+    for (size_t index = 0; index < addresses.count; index++) {
+        uint64_t address = words_at(&addresses, index);
         push_script_frames(notes, &script_frames, index);
         if (index > 0)
             stack_builder_push_address(&notes->stack, address - 1);
         else if (notes->is_ours && address - FORMAT_LOST_ADDRESS <= CODE_MASK)
-            push_cause(notes, cause_of_loss(address - FORMAT_LOST_ADDRESS), time);
+            push_cause(notes, cause_of_loss(address - FORMAT_LOST_ADDRESS), amount);
         else
             stack_builder_push_address(&notes->stack, address);
     }
     push_script_frames(notes, &script_frames, UINT64_MAX);
 
-    uint64_t cut = FIELD(context, format_context, flags) >> FORMAT_CUT_SHIFT & CODE_MASK;
+    uint64_t cut = FIELD(&context, format_context, flags) >> FORMAT_CUT_SHIFT & CODE_MASK;
     if (cut != FORMAT_CUT_NONE)
-        push_cause(notes, cause_of_cut(cut), time);
-    int64_t values[] = {(int64_t)count, time};
-    return stack_builder_add_sample(&notes->stack, labels_of(notes, context), values, error);
+        push_cause(notes, cause_of_cut(cut), amount);
+    return stack_builder_add_sample(&notes->stack, labels_of(notes, &context), values, error);
 }
 
 bool cpu_notes_add_record(CpuNotes *notes, uint64_t count, struct words body, GError **error)
@@ -259,9 +256,14 @@ bool cpu_notes_add_record(CpuNotes *notes, uint64_t count, struct words body, GE
             note_readers[kind](notes, &body);
         return true;
     }
-    struct words context = notes->context;
-    notes->context.count = 0;
-    return count == 0 || add_sample(notes, count, &body, &context, error);
+    if (count == 0) {
+        notes->context.count = 0;
+        return true;
+    }
+    int64_t time;
+    if (__builtin_mul_overflow(count, notes->profile->period, &time))
+        return fail(error, "it is damaged: a stack has %" PRIu64 " samples", count);
+    return cpu_notes_add_sample(notes, body, (int64_t[]){(int64_t)count, time}, error);
 }
 
 static char *describe_clock(const CpuNotes *notes)

@@ -15,6 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpuNotes, cpu_notes_free)
 /* Takes a sample or a note. The words must last until cpu_notes_finish. */
 bool cpu_notes_add_record(CpuNotes *notes, uint64_t count, struct words body, GError **error);
 
+/* Adds a stack with one value for each sample type, as the context note before it describes it. */
+bool cpu_notes_add_sample(CpuNotes *notes, struct words addresses, const int64_t *values,
+                          GError **error);
+
 /* Completes the profile's header. Returns whether our library wrote the file, in which case the
  * profile has its mappings. */
 bool cpu_notes_finish(CpuNotes *notes);

@@ -1,0 +1,27 @@
+/* Finds the machine code of _PyEval_EvalFrameDefault. Before 3.11 each call of it runs one Python
+ * frame, and nothing else ties the two stacks together. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* In profile addresses. */
+struct code_range {
+    uintptr_t start, size;
+};
+
+static inline bool code_range_holds(struct code_range range, uintptr_t address)
+{
+    return address - range.start < range.size;
+}
+
+/* The compiler moves a function's rarely run blocks far away, under no exported name. */
+struct evaluator {
+    struct code_range hot, cold;
+};
+
+/* Fills `module`, and if `wants_parts` also `evaluator`. Call it
+ * after unwind_init. */
+bool evaluator_find(const void *function, bool wants_parts, struct code_range *module,
+                    struct evaluator *evaluator);

@@ -1,0 +1,107 @@
+#include "python/lines.h"
+
+#include "python/interpreter.h"
+#include "python/strings.h"
+
+enum {
+    INSTRUCTION_SIZE = 2,
+    /* Bounds the time of one sample. Only generated modules come near it. */
+    LONGEST_TABLE = 1 << 20
+};
+
+struct table {
+    struct peek *peek;
+    uintptr_t next, limit;
+    unsigned used, filled;
+    uint8_t chunk[128];
+};
+
+static bool refill(struct table *table)
+{
+    size_t left = table->limit - table->next;
+    size_t size = left < sizeof table->chunk ? left : sizeof table->chunk;
+    if (!size || !peek_bytes(table->peek, table->next, table->chunk, size))
+        return false;
+    table->next += size;
+    table->used = 0;
+    table->filled = size;
+    return true;
+}
+
+/* -1 at the end. */
+static inline int next_byte(struct table *table)
+{
+    return table->used < table->filled || refill(table) ? table->chunk[table->used++] : -1;
+}
+
+/* 3.9: pairs of the bytes to go forward, and the change of line there. */
+static int32_t decode_steps(struct table *table, int64_t offset)
+{
+    int32_t line = 0;
+    for (int step; (step = next_byte(table)) >= 0 && (offset -= step) >= 0;)
+        line += (int8_t)next_byte(table);
+    return line;
+}
+
+/* 3.10: pairs of a range's size in bytes, and the change of line before it. */
+static int32_t decode_ranges(struct table *table, int64_t offset)
+{
+    int32_t line = 0;
+    for (int size; offset >= 0 && (size = next_byte(table)) >= 0; offset -= size) {
+        int8_t change = (int8_t)next_byte(table);
+        line += change == INT8_MIN ? 0 : change; /* the least means "no line" */
+    }
+    return line;
+}
+
+/* Six bits to a byte, the low ones first; the lowest of all is the sign. */
+static int32_t read_signed(struct table *table)
+{
+    uint32_t value = 0;
+    for (int shift = 0, byte = 0x40; shift < 32 && byte & 0x40; shift += 6) {
+        byte = next_byte(table);
+        value |= (uint32_t)(byte & 0x3f) << shift;
+    }
+    return value & 1 ? -(int32_t)(value >> 1) : (int32_t)(value >> 1);
+}
+
+/* From 3.11: only an entry's first byte has the top bit. It holds a form and a count of
+ * instructions; columns follow, which we skip. */
+static int32_t decode_locations(struct table *table, int64_t offset)
+{
+    enum {
+        SAME_LINE = 10, /* the next two forms add 1 and 2 */
+        WITHOUT_COLUMNS = 13,
+        LONG = 14
+    };
+    uint32_t line = 0;
+    for (int head; offset >= 0 && (head = next_byte(table)) >= 0;) {
+        if (!(head & 0x80))
+            continue;
+        int form = head >> 3 & 15;
+        if (form == WITHOUT_COLUMNS || form == LONG)
+            line += read_signed(table);
+        else if (form > SAME_LINE && form < WITHOUT_COLUMNS)
+            line += form - SAME_LINE;
+        offset -= (int64_t)((head & 7) + 1) * INSTRUCTION_SIZE;
+    }
+    return (int32_t)line;
+}
+
+int32_t python_line_offset(struct peek *peek, uintptr_t frame, uintptr_t code)
+{
+    const struct python_layout *layout = &cpython.layout;
+    uintptr_t bytes = peek_word(peek, code + layout->code_lines);
+    size_t length = python_bytes_length(peek, bytes);
+    if (length > LONGEST_TABLE)
+        return 0;
+    struct table table = {peek, bytes + BYTES_DATA, .limit = bytes + BYTES_DATA + length};
+    uintptr_t instruction = frame + layout->frame_instruction;
+    if (layout->minor == 9)
+        return decode_steps(&table, peek_int(peek, instruction));
+    if (layout->minor == 10)
+        return decode_ranges(&table, (int64_t)peek_int(peek, instruction) * INSTRUCTION_SIZE);
+    /* The instructions follow the code object's fixed part. */
+    return decode_locations(&table,
+                            (int64_t)(peek_word(peek, instruction) - code - layout->code_size));
+}

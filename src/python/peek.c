@@ -1,0 +1,94 @@
+#include "python/peek.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/memory.h"
+
+#include <string.h>
+
+bool peek_copies_open(struct peek_copies *copies)
+{
+    memset(copies->addresses, 0, sizeof copies->addresses);
+    copies->file = file_open("/proc/thread-self/mem", O_RDONLY);
+    return copies->file >= 0;
+}
+
+void peek_copies_close(struct peek_copies *copies)
+{
+    file_close(copies->file);
+}
+
+static size_t slot_for(uintptr_t address, size_t count)
+{
+    return (address * HASH_MULTIPLIER >> 56) % count;
+}
+
+static const unsigned char *view_copy(struct peek_copies *copies, uintptr_t address)
+{
+    uintptr_t start = address & -(uintptr_t)PEEK_BLOCK_SIZE;
+    size_t slot = slot_for(start, PEEK_BLOCKS);
+    if (copies->addresses[slot] != start) {
+        copies->addresses[slot] = 0;
+        if (system_call(SYS_pread64, copies->file, copies->blocks[slot], PEEK_BLOCK_SIZE, start) !=
+            PEEK_BLOCK_SIZE)
+            return NULL;
+        copies->addresses[slot] = start;
+    }
+    return copies->blocks[slot] + (address - start);
+}
+
+/* The bytes from `address` to the end of its block, until the next call; or NULL. */
+static const unsigned char *view(struct peek *peek, uintptr_t address)
+{
+    uintptr_t page = address & -(uintptr_t)SMALL_PAGE;
+    if (!page)
+        return NULL;
+    if (peek->copies)
+        return view_copy(peek->copies, address);
+    uintptr_t *known = &peek->readable_pages[slot_for(page, PEEK_PAGES)];
+    if (*known != page && !memory_is_readable(page))
+        return NULL;
+    *known = page;
+    return (const unsigned char *)address;
+}
+
+bool peek_bytes(struct peek *peek, uintptr_t address, void *into, size_t size)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        const unsigned char *bytes = view(peek, address + done);
+        if (!bytes)
+            return false;
+        part = PEEK_BLOCK_SIZE - (address + done) % PEEK_BLOCK_SIZE;
+        part = part < size - done ? part : size - done;
+        memcpy((char *)into + done, bytes, part);
+    }
+    return true;
+}
+
+static inline void peek_number(struct peek *peek, uintptr_t address, void *into, size_t size)
+{
+    const unsigned char *bytes = address % size ? NULL : view(peek, address);
+    if (bytes)
+        memcpy(into, bytes, size);
+}
+
+uint8_t peek_byte(struct peek *peek, uintptr_t address)
+{
+    uint8_t value = 0;
+    peek_number(peek, address, &value, sizeof value);
+    return value;
+}
+
+int32_t peek_int(struct peek *peek, uintptr_t address)
+{
+    int32_t value = 0;
+    peek_number(peek, address, &value, sizeof value);
+    return value;
+}
+
+uintptr_t peek_word(struct peek *peek, uintptr_t address)
+{
+    uintptr_t value = 0;
+    peek_number(peek, address, &value, sizeof value);
+    return value;
+}

@@ -1,0 +1,91 @@
+#include "python/python.h"
+
+#include "base/system.h"
+#include "python/context_labels.h"
+#include "python/interpreter.h"
+#include "python/thread_name.h"
+#include "python/thread_state.h"
+
+static const char MAIN_NAME[] = "MainThread";
+
+void python_prepare(bool is_wanted)
+{
+    if (is_wanted)
+        interpreter_find();
+}
+
+bool python_is_present(void)
+{
+    return cpython_is_known;
+}
+
+/* A thread keeps its last name at times when it has no frames. */
+static void update_name(struct python_thread *thread, struct peek *peek)
+{
+    char name[THREAD_NAME_SIZE];
+    if (python_thread_name_read(peek, thread->stack.root, name, sizeof name))
+        memcpy(thread->name, name, sizeof name);
+    else if (!thread->name[0] && thread->id == current_process_id())
+        memcpy(thread->name, MAIN_NAME, sizeof MAIN_NAME);
+}
+
+static void read_through(struct peek *peek, struct python_thread *thread, const struct stack *stack)
+{
+    thread->state = thread_state_find(peek, thread->id, thread->state);
+    if (!thread->state)
+        return;
+    python_frames_read(peek, thread->state, stack, stack->capacity, &thread->stack);
+    update_name(thread, peek);
+    thread->labels_length =
+        python_labels_read(peek, thread->state, thread->labels, sizeof thread->labels);
+}
+
+/* Apart, so that the copies take no stack in a signal handler or inside malloc. */
+__attribute__((noinline)) static void read_other(struct python_thread *thread,
+                                                 const struct stack *stack)
+{
+    struct peek_copies copies;
+    if (peek_copies_open(&copies)) {
+        read_through(&(struct peek){.copies = &copies}, thread, stack);
+        peek_copies_close(&copies);
+    }
+}
+
+/* This spares the threads of native libraries a search among all of Python's. */
+static bool may_run_python(const struct stack *stack)
+{
+    for (uint32_t i = 0; i < stack->depth; i++)
+        if (code_range_holds(cpython.module, stack->frames[i]))
+            return true;
+    return stack->cut || !stack->depth;
+}
+
+void python_read_thread(struct python_thread *thread, pid_t id, bool is_calling_thread,
+                        const struct stack *stack)
+{
+    if (thread->id != id) {
+        thread->id = id;
+        thread->name[0] = '\0';
+    }
+    thread->labels_length = thread->stack.depth = 0;
+    thread->stack.is_cut = false;
+    /* On its way out, Python frees the states of threads that still run. */
+    if (!cpython.is_initialized() || !may_run_python(stack))
+        return;
+    if (is_calling_thread)
+        read_through(&(struct peek){0}, thread, stack);
+    else
+        read_other(thread, stack);
+}
+
+bool python_read_name(struct python_thread *thread, pid_t id, bool is_calling_thread,
+                      bool must_be_fresh, char name[THREAD_NAME_SIZE])
+{
+    if (!cpython_is_known)
+        return false;
+    if (must_be_fresh || thread->id != id)
+        python_read_thread(thread, id, is_calling_thread, &(struct stack){0});
+    if (thread->name[0])
+        memcpy(name, thread->name, THREAD_NAME_SIZE);
+    return thread->name[0];
+}
