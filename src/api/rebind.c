@@ -11,6 +11,7 @@
 struct request {
     const struct rebinding *rebindings;
     size_t count;
+    uintptr_t lowest, highest; /* of the originals: most imports are ruled out by these alone */
 };
 
 struct object_tables {
@@ -73,23 +74,29 @@ static struct object_tables read_tables(const struct dl_phdr_info *object)
     return tables;
 }
 
-/* Every version of the name is in one chain of the hash table. */
-static void rebind_definition(const struct object_tables *tables, const struct rebinding *rebinding)
+/* The next function of this name that the object defines, after `previous` unless that is NULL.
+ * Every version of a name is in one chain of the hash table. */
+static ElfW(Sym) * next_definition(const struct object_tables *tables, const char *name,
+                                   const ElfW(Sym) * previous)
 {
+    if (!tables->hash)
+        return NULL;
     uint32_t hash = 5381;
-    for (const char *letter = rebinding->name; *letter; letter++)
+    for (const char *letter = name; *letter; letter++)
         hash = hash * 33 + *letter;
     uint32_t bucket_count = tables->hash[0], first_symbol = tables->hash[1];
     const uint32_t *buckets = tables->hash + 4 + tables->hash[2] * sizeof(uintptr_t) / sizeof hash;
-    uintptr_t load = tables->object->dlpi_addr;
     for (uint32_t index = buckets[hash % bucket_count]; index; index++) {
         ElfW(Sym) *symbol = &tables->symbols[index];
-        if (load + symbol->st_value == (uintptr_t)rebinding->original &&
-            strcmp(tables->names + symbol->st_name, rebinding->name) == 0)
-            overwrite(tables->object, &symbol->st_value, (uintptr_t)rebinding->replacement - load);
-        if (buckets[bucket_count + index - first_symbol] & 1)
+        uint32_t link = buckets[bucket_count + index - first_symbol];
+        if ((link | 1) == (hash | 1) && (!previous || symbol > previous) &&
+            symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+            strcmp(tables->names + symbol->st_name, name) == 0)
+            return symbol;
+        if (link & 1)
             break;
     }
+    return NULL;
 }
 
 static void rebind_imports(const struct object_tables *tables, struct relocations relocations,
@@ -100,7 +107,8 @@ static void rebind_imports(const struct object_tables *tables, struct relocation
         size_t symbol = ELF64_R_SYM(relocation->r_info);
         uintptr_t *place = (uintptr_t *)(tables->object->dlpi_addr + relocation->r_offset);
         if (!symbol || (uintptr_t)place % sizeof *place ||
-            ELF64_ST_TYPE(tables->symbols[symbol].st_info) == STT_OBJECT)
+            ELF64_ST_TYPE(tables->symbols[symbol].st_info) == STT_OBJECT ||
+            *place < request->lowest || *place > request->highest)
             continue;
         for (const struct rebinding *each = request->rebindings;
              each < request->rebindings + request->count; each++)
@@ -115,9 +123,12 @@ static int rebind_definitions(struct dl_phdr_info *object, size_t size, void *ar
     (void)size;
     const struct request *request = argument;
     struct object_tables tables = read_tables(object);
-    for (size_t i = 0; i < request->count && tables.hash; i++)
-        if (segment_holding(object, PT_LOAD, (uintptr_t)request->rebindings[i].original))
-            rebind_definition(&tables, &request->rebindings[i]);
+    for (const struct rebinding *each = request->rebindings;
+         each < request->rebindings + request->count; each++)
+        for (ElfW(Sym) *symbol = NULL; (symbol = next_definition(&tables, each->name, symbol));)
+            if (object->dlpi_addr + symbol->st_value == (uintptr_t)each->original)
+                overwrite(object, &symbol->st_value,
+                          (uintptr_t)each->replacement - object->dlpi_addr);
     return 0;
 }
 
@@ -140,10 +151,47 @@ static int rebind_object(struct dl_phdr_info *object, size_t size, void *request
 
 void rebind(const struct rebinding *rebindings, size_t count)
 {
+    struct request request = {rebindings, count, UINTPTR_MAX, 0};
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t original = (uintptr_t)rebindings[i].original;
+        request.lowest = original < request.lowest ? original : request.lowest;
+        request.highest = original > request.highest ? original : request.highest;
+    }
     /* Definitions first: an import that is bound lazily from then on needs no edit. */
-    struct request request = {rebindings, count};
     dl_iterate_phdr(rebind_definitions, &request);
     dl_iterate_phdr(rebind_object, &request);
+}
+
+struct search {
+    const char *name;
+    uintptr_t within;
+    struct definition found;
+};
+
+static int search_object(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    (void)size;
+    struct search *search = argument;
+    if (segment_holding(object, PT_LOAD, (uintptr_t)rebind) ||
+        (search->within && !segment_holding(object, PT_LOAD, search->within)))
+        return 0;
+    struct object_tables tables = read_tables(object);
+    const ElfW(Sym) *symbol = next_definition(&tables, search->name, NULL);
+    if (!symbol)
+        return 0;
+    uintptr_t address = object->dlpi_addr + symbol->st_value;
+    const ElfW(Phdr) *code = segment_holding(object, PT_LOAD, address);
+    uintptr_t start = code ? object->dlpi_addr + code->p_vaddr : address;
+    search->found = (struct definition){
+        (void *)address, start, code ? start + code->p_memsz : start, !object->dlpi_name[0]};
+    return 1;
+}
+
+struct definition rebind_find(const char *name, const void *within)
+{
+    struct search search = {.name = name, .within = (uintptr_t)within};
+    dl_iterate_phdr(search_object, &search);
+    return search.found;
 }
 
 void rebind_interposed_functions(void)

@@ -1,10 +1,13 @@
 /* Interposes at run time, for when the loader has not: the library came in through dlopen, or after
  * libc. It edits the other objects' tables of imported addresses, and the symbol table of the
- * object that defines each function, so that libraries loaded later bind to us too. It cannot be
- * undone. It takes the loader's lock. */
+ * object that defines each function, so that libraries loaded later bind to us too. To undo it,
+ * swap each original and replacement. It takes the lock of the loader's list of objects, but not
+ * the one that is held while constructors run. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct rebinding {
     const char *name;
@@ -13,6 +16,16 @@ struct rebinding {
 
 /* Only what is bound to `original` changes, so another interposer keeps its place. */
 void rebind(const struct rebinding *rebindings, size_t count);
+
+struct definition {
+    void *function;                   /* NULL if there is none */
+    uintptr_t code_start, code_limit; /* of the segment that holds it */
+    bool is_in_program;
+};
+
+/* The first definition that is not ours, in the order of loading; or that in the object which holds
+ * `within`, unless it is NULL. dlsym may give a stub in the program instead. */
+struct definition rebind_find(const char *name, const void *within);
 
 /* Does it for every function in base/next.h. */
 void rebind_interposed_functions(void);

@@ -1,5 +1,6 @@
 #include "read/heap.h"
 
+#include "read/heap_notes.h"
 #include "read/heap_samples.h"
 #include "read/maps.h"
 
@@ -43,6 +44,8 @@ bool heap_read(struct source *source, Profile *profile, GError **error)
     struct line_reader lines = line_reader_start(source, 0);
     struct text line;
     line_reader_next_content(&lines, &line);
+    if (heap_notes_recognize(lines))
+        return heap_notes_read(&lines, profile, error);
     struct heap_counts totals;
     if (!read_header(line, profile, &totals))
         return fail(error, "line %zu is not the header of a known kind of heap profile",

@@ -29,13 +29,18 @@ bool heap_take_counts(struct text *text, struct heap_counts *counts)
            take_amount(text, &counts->allocated) && text_take(text, "]");
 }
 
+/* Writers that do not track all allocations repeat what is in use, or write 0. */
+static bool counts_allocations(const struct heap_counts *totals)
+{
+    struct heap_amount in_use = totals->in_use, allocated = totals->allocated;
+    return (allocated.objects && allocated.objects != in_use.objects) ||
+           (allocated.bytes && allocated.bytes != in_use.bytes);
+}
+
 void heap_start_profile(Profile *profile, const struct heap_counts *totals, int64_t period,
                         const char *allocator)
 {
-    /* Writers that do not track all allocations repeat what is in use, or write 0. */
-    struct heap_amount in_use = totals->in_use, allocated = totals->allocated;
-    if ((allocated.objects && allocated.objects != in_use.objects) ||
-        (allocated.bytes && allocated.bytes != in_use.bytes)) {
+    if (!totals || counts_allocations(totals)) {
         profile_add_sample_type(profile, "alloc_objects", "count");
         profile_add_sample_type(profile, "alloc_space", "bytes");
         profile_add_sample_type(profile, "inuse_objects", "count");

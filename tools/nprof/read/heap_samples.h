@@ -14,7 +14,8 @@ struct heap_counts {
 /* Takes "OBJECTS: BYTES [OBJECTS: BYTES]". */
 bool heap_take_counts(struct text *text, struct heap_counts *counts);
 
-/* Sets the profile's header from the file's totals. `period` is the mean bytes between samples, or
+/* Sets the profile's header from the file's totals, which are NULL if its writer is known to count
+ * all allocations. `period` is the mean bytes between samples, or
  * at most 1 if every allocation was recorded. `allocator` is a regular expression for frames to
  * drop besides the common ones, or NULL. */
 void heap_start_profile(Profile *profile, const struct heap_counts *totals, int64_t period,

@@ -1,0 +1,159 @@
+#include "heap/blocks.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/system.h"
+
+#include <sys/mman.h>
+
+enum {
+    FIRST_BITS = 11,
+    LAST_BITS = 32
+};
+
+_Atomic uint64_t block_filter[BLOCK_FILTER_BITS / 64];
+
+/* How many blocks have each bit. One that reaches its limit stays there. */
+static uint8_t *filter_counts;
+
+/* Open addressing, at most half full. A reader without the lock may still be in a table that was
+ * outgrown, so those give back their pages and keep their addresses. */
+static struct block *tables[LAST_BITS + 1];
+static atomic_int table_bits;
+static size_t count;
+
+/* Odd while blocks are moving, which may hide one from such a reader. */
+static atomic_uint moves;
+
+static size_t home_of(uintptr_t address, int bits)
+{
+    return hash_mix(address, HASH_MULTIPLIER) * HASH_MULTIPLIER >> (64 - bits);
+}
+
+static size_t after(size_t place, int bits)
+{
+    return (place + 1) & (((size_t)1 << bits) - 1);
+}
+
+bool blocks_probably_hold(uintptr_t address)
+{
+    unsigned moves_before = moves;
+    int bits = table_bits;
+    if (!bits || !address)
+        return false;
+    uintptr_t seen;
+    for (size_t place = home_of(address, bits);
+         (seen = __atomic_load_n(&tables[bits][place].address, __ATOMIC_ACQUIRE));
+         place = after(place, bits))
+        if (seen == address)
+            return true;
+    return moves_before % 2 || moves != moves_before;
+}
+
+static void count_in_filter(uintptr_t address, int change)
+{
+    size_t index = block_filter_index(address);
+    if (filter_counts[index] < UINT8_MAX)
+        filter_counts[index] += change;
+    if (filter_counts[index])
+        block_filter[index / 64] |= UINT64_C(1) << index % 64;
+    else
+        block_filter[index / 64] &= ~(UINT64_C(1) << index % 64);
+}
+
+static void insert(const struct block *block, int bits)
+{
+    size_t place = home_of(block->address, bits);
+    while (tables[bits][place].address)
+        place = after(place, bits);
+    tables[bits][place] = *block;
+}
+
+static void wipe(void *memory, size_t size)
+{
+    /* The kernel keeps pages that the host has locked. */
+    if (memory && system_call(SYS_madvise, memory, size, MADV_DONTNEED) != 0)
+        __builtin_memset(memory, 0, size);
+}
+
+static bool grow(void)
+{
+    int old = table_bits, bits = old ? old + 1 : FIRST_BITS;
+    if (bits > LAST_BITS || (!filter_counts && !(filter_counts = memory_map(BLOCK_FILTER_BITS))) ||
+        (!tables[bits] && !(tables[bits] = memory_map(sizeof(struct block) << bits))))
+        return false;
+    moves++;
+    for (size_t place = 0; old && place < (size_t)1 << old; place++)
+        if (tables[old][place].address)
+            insert(&tables[old][place], bits);
+    table_bits = bits;
+    wipe(tables[old], sizeof(struct block) << old);
+    moves++;
+    return true;
+}
+
+bool blocks_add(const struct block *block)
+{
+    if (count >= ((size_t)1 << table_bits) / 2 && !grow())
+        return false;
+    insert(block, table_bits);
+    count_in_filter(block->address, 1);
+    count++;
+    return true;
+}
+
+/* Closes the gap with the later blocks that belong at or before it. */
+static void remove_at(size_t gap)
+{
+    int bits = table_bits;
+    struct block *table = tables[bits];
+    size_t mask = ((size_t)1 << bits) - 1;
+    count_in_filter(table[gap].address, -1);
+    count--;
+    moves++;
+    for (size_t place = after(gap, bits); table[place].address; place = after(place, bits))
+        if (((place - home_of(table[place].address, bits)) & mask) >= ((place - gap) & mask)) {
+            table[gap] = table[place];
+            gap = place;
+        }
+    table[gap].address = 0;
+    moves++;
+}
+
+bool blocks_take(uintptr_t address, uint64_t last_serial, struct block *block)
+{
+    if (!blocks_might_hold(address))
+        return false;
+    int bits = table_bits;
+    const struct block *table = tables[bits];
+    for (size_t place = home_of(address, bits); table[place].address; place = after(place, bits))
+        if (table[place].address == address && table[place].serial <= last_serial) {
+            *block = table[place];
+            remove_at(place);
+            return true;
+        }
+    return false;
+}
+
+void blocks_remove_profile(uint32_t profile)
+{
+    const struct block *table = tables[table_bits];
+    for (size_t place = 0; count && place < (size_t)1 << table_bits; place++)
+        while (table[place].address && table[place].profile == profile)
+            remove_at(place);
+    if (!count)
+        blocks_clear();
+}
+
+void blocks_clear(void)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(block_filter); i++)
+        if (block_filter[i])
+            block_filter[i] = 0;
+    wipe(filter_counts, BLOCK_FILTER_BITS);
+    for (int bits = FIRST_BITS; bits <= LAST_BITS; bits++)
+        wipe(tables[bits], sizeof(struct block) << bits);
+    table_bits = 0;
+    count = 0;
+    moves += moves % 2;
+}

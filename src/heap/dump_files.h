@@ -1,0 +1,33 @@
+/* Names a heap profile's files, writes each so that it appears whole, and removes old ones.
+ * Signal-safe. One thread at a time may call it, with signals blocked. Functions return 0 or an
+ * error number. */
+#pragma once
+
+#include "base/descriptor.h"
+
+#include <limits.h>
+
+struct dump_files {
+    char given[PATH_MAX]; /* absolute; "" if the profile has no files of its own */
+    bool is_numbered;     /* `given` is a prefix */
+    bool is_child;        /* the name gets the process's id */
+    uint64_t most_kept;
+
+    char stem[PATH_MAX];     /* chosen at the first write */
+    char newest[PATH_MAX];   /* "" before that */
+    unsigned finished;       /* dumps that keep their number for good */
+    bool has_draft;          /* the next number has a file, which the next dump replaces */
+    struct descriptor claim; /* on the first file, to keep other processes off the name */
+};
+
+/* `files` must have static storage. Numbering goes on if the prefix is that of its last use. */
+int dump_files_open(struct dump_files *files, const char *path, bool is_numbered, bool is_child);
+int dump_files_write(struct dump_files *files, const char *text, size_t length, bool is_draft);
+void dump_files_remove_draft(struct dump_files *files);
+void dump_files_close(struct dump_files *files);
+
+/* In the child of a fork. */
+void dump_files_branch(struct dump_files *files);
+
+/* Writes a file that is none of a profile's own. */
+int dump_file_replace(const char *path, const char *text, size_t length);

@@ -1,0 +1,188 @@
+#include "heap/events.h"
+
+#include "base/process.h"
+#include "heap/blocks.h"
+#include "heap/countdown.h"
+#include "heap/dumps.h"
+#include "sample/threads.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+/* Threads share these, so one that we never saw start or end needs no memory of its own. A sample
+ * takes about 1% of a thread's time at most, so few are ever in use at once. */
+enum {
+    WORKBENCH_COUNT = 16
+};
+
+struct workbench {
+    char stack[32 * 1024];
+    struct capture_space capture;
+    char thread_name[THREAD_NAME_SIZE];
+};
+
+static struct place {
+    _Alignas(64) struct lock lock;
+    struct workbench *workbench;
+} places[WORKBENCH_COUNT];
+
+static uintptr_t ignored_start, ignored_size;
+
+static THREAD_LOCAL struct {
+    struct stack_extent extent;
+    pid_t id;
+    bool is_ignored;
+} self;
+
+struct job {
+    const struct allocation *allocation;
+    const struct caller *caller;
+    struct workbench *workbench;
+};
+
+void heap_ignore_code(uintptr_t start, uintptr_t limit)
+{
+    ignored_start = start;
+    ignored_size = limit - start;
+}
+
+void heap_ignore_thread(void)
+{
+    self.is_ignored = true;
+}
+
+static bool is_recording(void)
+{
+    return heap_open_profiles && process_is_ours();
+}
+
+/* Releases heap_lock. */
+static void finish_change(void)
+{
+    bool is_due = !self.is_ignored && dumps_are_due();
+    lock_release(&heap_lock);
+    if (is_due)
+        dumps_write_due();
+}
+
+static void record(const struct allocation *allocation, const struct sample *sample)
+{
+    lock_acquire(&heap_lock);
+    if (allocation->address)
+        heap_profiles_add(allocation, sample, countdown_random());
+    finish_change();
+}
+
+static void take_sample(void *argument)
+{
+    const struct job *job = argument;
+    /* As a leaf's address, one inside the call. Of the other registers, only the loader's lazy
+     * binder needs one, and it does not call the allocator. */
+    struct registers registers = {.known = REGISTER_BIT(REGISTER_PC) |
+                                           REGISTER_BIT(REGISTER_STACK) |
+                                           REGISTER_BIT(REGISTER_FRAME)};
+    registers.values[REGISTER_PC] = job->caller->return_address - 1;
+    registers.values[REGISTER_STACK] = job->caller->stack_pointer;
+    registers.values[REGISTER_FRAME] = job->caller->frame_pointer;
+    system_call(SYS_prctl, PR_GET_NAME, job->workbench->thread_name);
+    const struct thread *thread = thread_current;
+    struct capture_request request = {
+        .registers = &registers,
+        .extent = &self.extent,
+        .max_depth = heap_demand.max_depth,
+        .is_calling_thread = true,
+        .wants_python = heap_demand.wants_python,
+        .thread_id = self.id,
+        .thread_name = job->workbench->thread_name,
+        .labels = thread && thread->has_labels ? &thread->workspace->labels : NULL,
+    };
+    struct sample sample;
+    capture(&request, &job->workbench->capture, &sample);
+    record(job->allocation, &sample);
+}
+
+static struct place *take_place(void)
+{
+    /* The same one each time, if it can be: capture() remembers things about the thread there. */
+    for (int turn = 0; turn < WORKBENCH_COUNT; turn++)
+        if (lock_try(&places[(self.id + turn) % WORKBENCH_COUNT].lock))
+            return &places[(self.id + turn) % WORKBENCH_COUNT];
+    struct place *place = &places[self.id % WORKBENCH_COUNT];
+    lock_acquire(&place->lock);
+    return place;
+}
+
+static void sample_allocation(const struct allocation *allocation, const struct caller *caller)
+{
+    if (!self.id)
+        self.id = current_thread_id();
+    if (!self.extent.high)
+        stack_extent_init(&self.extent);
+    struct place *place = take_place();
+    if (!place->workbench)
+        place->workbench = memory_map(sizeof *place->workbench);
+    struct job job = {allocation, caller, place->workbench};
+    if (job.workbench) {
+        call_on_stack(&job, take_sample, job.workbench->stack + sizeof job.workbench->stack);
+    } else {
+        static const uint64_t frames[] = {FORMAT_LOST_ADDRESS + FORMAT_LOST_SIZE_LIMIT};
+        static const struct sample lost = {.frames = frames, .depth = 1, .thread_name = ""};
+        record(allocation, &lost);
+    }
+    lock_release(&place->lock);
+}
+
+void heap_allocated(const struct allocation *allocation, const struct caller *caller)
+{
+    bool counts = allocation->address && (allocation->sample_bytes || allocation->is_mapping);
+    if (self.is_ignored || caller->return_address - ignored_start < ignored_size ||
+        !(counts || dumps_alarm_has_rung()) || !is_recording())
+        return;
+    BLOCK_SIGNALS(saved);
+    /* No host can block these two, so the call is from libunwind, which we are running. */
+    if ((saved & GLIBC_SIGNALS) == GLIBC_SIGNALS)
+        return;
+    int saved_errno = errno;
+    if (counts && allocation->sample_bytes)
+        sample_allocation(allocation, caller);
+    else
+        record(counts ? allocation : &(struct allocation){0}, NULL);
+    errno = saved_errno;
+}
+
+void heap_freed(uintptr_t address, uint64_t last_serial)
+{
+    if (!blocks_probably_hold(address) || !is_recording())
+        return;
+    BLOCK_SIGNALS(saved);
+    lock_acquire(&heap_lock);
+    heap_profiles_free(address, last_serial);
+    finish_change();
+}
+
+void heap_unmapped(uintptr_t start, uintptr_t limit, uint64_t last_serial)
+{
+    if (!is_recording())
+        return;
+    BLOCK_SIGNALS(saved);
+    lock_acquire(&heap_lock);
+    heap_profiles_unmap(start, limit, last_serial);
+    finish_change();
+}
+
+bool heap_is_mapped(uintptr_t address)
+{
+    if (!is_recording())
+        return false;
+    BLOCK_SIGNALS(saved);
+    HOLD(&heap_lock);
+    return heap_profiles_hold_mapping(address);
+}
+
+void heap_events_after_fork(void)
+{
+    for (struct place *place = places; place < places + WORKBENCH_COUNT; place++)
+        lock_reset(&place->lock);
+    self.id = 0;
+    countdown_after_fork();
+}

@@ -1,0 +1,34 @@
+/* What the hooks report, once the quick tests of countdown.h and blocks.h have failed. These take
+ * stacks and write the dumps that fall due. They keep errno, and use little of the host's stack.
+ * Signal-safe. */
+#pragma once
+
+#include "heap/profiles.h"
+
+/* The frame that called a hook, which is where a stack starts. */
+struct caller {
+    uintptr_t return_address, stack_pointer, frame_pointer;
+};
+
+/* Taking the frame's address gives the function a frame pointer, saved where it points. */
+#define CALLER()                                                                                   \
+    ((struct caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),     \
+                     *(uintptr_t *)__builtin_frame_address(0)})
+
+/* Calls from [start, limit) do not count: that is the allocator at its own work. */
+void heap_ignore_code(uintptr_t start, uintptr_t limit);
+
+/* From now on, the calling thread takes no sample and writes no dump unless it is asked to. */
+void heap_ignore_thread(void);
+
+/* Call it after countdown_decide, whatever that said. The address is 0 if the allocation failed. */
+void heap_allocated(const struct allocation *allocation, const struct caller *caller);
+
+/* See heap_serial. */
+void heap_freed(uintptr_t address, uint64_t last_serial);
+void heap_unmapped(uintptr_t start, uintptr_t limit, uint64_t last_serial);
+
+/* Whether a profile has seen an anonymous mapping made at this address. */
+bool heap_is_mapped(uintptr_t address);
+
+void heap_events_after_fork(void);

@@ -1,0 +1,11 @@
+/* Reads the dumps of our own library: gperftools' text, with notes in its comments (doc/heap.md).
+ */
+#pragma once
+
+#include "read/text.h"
+
+/* Whether the next line says that the library wrote the dump. */
+bool heap_notes_recognize(struct line_reader lines);
+
+/* Reads all that follows the header line. */
+bool heap_notes_read(struct line_reader *lines, Profile *profile, GError **error);
