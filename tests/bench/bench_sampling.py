@@ -1,0 +1,159 @@
+"""What sampling costs the host, beside gperftools 2.10 and 2.18 and perf record."""
+
+import shutil
+import statistics
+import struct
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from support.build import LIBRARY, SOURCE, compile_program, run
+from support.measure import cost_of, print_table, verdict
+from support.peers import GPERFTOOLS, conda_environment
+from support.top import top
+
+PROGRAMS = Path(__file__).with_name("sampling")
+OURS, OLD = "nprof", "gperftools 2.10"
+
+
+def profilers():
+    found = {OURS: {"LD_PRELOAD": LIBRARY}, OLD: {"LD_PRELOAD": GPERFTOOLS}}
+    if shutil.which("micromamba"):
+        library = conda_environment("gperftools", "gperftools") / "lib" / "libprofiler.so.0"
+        for method in ["libgcc", "libunwind", "generic_fp"]:
+            settings = {"LD_PRELOAD": library, "TCMALLOC_STACKTRACE_METHOD": method}
+            found[f"gperftools 2.18, {method}"] = settings
+    return found
+
+
+class Bench:
+    def __init__(self, folder):
+        self.folder, self.profile = folder, folder / "profile"
+        self.ours = {"LD_PRELOAD": LIBRARY, "CPUPROFILE": self.profile}
+        self.workloads = compile_program(
+            PROGRAMS / "workloads.c", folder / "workloads", "-D_GNU_SOURCE"
+        )
+        self.timer = compile_program(
+            PROGRAMS / "handler_timer.c", folder / "timer.so", "-D_GNU_SOURCE", "-shared", "-fPIC"
+        )
+        self.service = SOURCE / "doc" / "examples" / "server.cc"
+        run(["c++", "-E", self.service, "-o", folder / "unit.ii"])
+        compiler = run(["c++", "-print-prog-name=cc1plus"]).stdout.strip()
+        self.commands = {
+            "100 frames": [self.workloads, "deep", 96, 1],
+            "cc1plus": [compiler, "-quiet", "-O2", "-g", folder / "unit.ii", "-o", folder / "u.s"],
+            "CPython": [sys.executable, PROGRAMS / "interpreter_work.py", 3],
+        }
+
+    def sample_cost(self, settings, command):
+        """Seconds in the handler for each 10 ms sample, or None if the stacks are not whole."""
+        times = self.folder / "times"
+        times.write_text("")
+        preload = {"LD_PRELOAD": f"{settings['LD_PRELOAD']} {self.timer}", "HANDLER_TIMES": times}
+        run(command, env={**settings, **preload, "CPUPROFILE": self.profile})
+        report = top(self.profile)
+        if report.cum.get("__libc_start_call_main", 0) < 0.9 * report.total:
+            return None
+        return int(times.read_text().split()[1]) / 1e9 / (report.total * 100)
+
+    def handlers(self):
+        everyone = profilers()
+        everyone["nprof, NPROF_PYTHON=0"] = {**everyone[OURS], "NPROF_PYTHON": 0}
+        costs = {
+            name: {work: self.sample_cost(settings, each) for work, each in self.commands.items()}
+            for name, settings in everyone.items()
+        }
+        rows = [
+            [name, *(f"{cost * 1e6:.1f} µs" if cost else "stacks cut" for cost in row.values())]
+            for name, row in costs.items()
+        ]
+        ratios = {work: costs[OLD][work] / costs[OURS][work] for work in self.commands}
+        targets = dict(zip(self.commands, [10, 5, 5]))
+        results = [
+            f"{ratio:.1f}× ({targets[work]}× {verdict(ratio >= targets[work])})"
+            for work, ratio in ratios.items()
+        ]
+        print_table(["Mean sample at 100 Hz", *self.commands], [*rows, ["2.10 ÷ nprof", *results]])
+        return max(costs[OURS].values())
+
+    def beside_perf(self):
+        """At 10 kHz the cost stands out from the noise, the kernel's part included."""
+        command = self.commands["cc1plus"]
+        record = ["perf", "record", "-q", "-N", "-e", "task-clock:u", "-F", 10000]
+        record += ["--call-graph", "dwarf", "-o", self.profile]
+        bare = cost_of(command, runs=3).cpu
+        rows = []
+        for name, prefix, settings in [
+            (OURS, [], {**self.ours, "CPUPROFILE_FREQUENCY": 10000}),
+            ("perf record --call-graph dwarf", record, {}),
+        ]:
+            cpu = cost_of([*prefix, *command], settings, runs=2).cpu
+            size = self.profile.stat().st_size
+            rows.append([name, f"{(cpu - bare) / cpu * 100:.1f} µs", f"{size / 1e6:.1f} MB"])
+        print_table(["cc1plus at 10 kHz", "added CPU time for each sample", "file"], rows)
+
+    def number(self, *arguments, **settings):
+        return float(run([self.workloads, *arguments], env={**self.ours, **settings}).stdout)
+
+    def start_up(self):
+        def elapsed(settings):
+            start = time.perf_counter()
+            run([self.workloads], env=settings)
+            return time.perf_counter() - start
+
+        return statistics.median(elapsed(self.ours) - elapsed({}) for _ in range(100))
+
+    def footprint(self, slowest_sample):
+        service = compile_program(self.service, self.folder / "server")
+        memory = cost_of([service], self.ours).memory - cost_of([service]).memory
+        slowdown = (slowest_sample + self.number("signal", 100000)) * 100
+        idle = self.number("idle", 1000, 3)
+        idle_wall = self.number("idle", 1000, 5, CPUPROFILE_REALTIME=1)
+        figures = [
+            (
+                "slowdown at 100 Hz: the dearest sample above, and its signal",
+                slowdown * 100,
+                0.5,
+                "%",
+            ),
+            ("1,000 idle threads, of a core", idle * 100, 0.3, "%"),
+            ("the same in wall mode", idle_wall * 100, 2, "%"),
+            ("start-up and exit", self.start_up() * 1e3, 2, " ms"),
+            ("memory added to the example service", memory / 1e6, 8, " MB"),
+            ("setting and clearing a label", self.number("labels", 5000000) * 1e9, 50, " ns"),
+        ]
+        print_table(
+            ["Measure", "nprof", "Target"],
+            [
+                [name, f"{value:.2f}{unit}", f"{limit}{unit} {verdict(value < limit)}"]
+                for name, value, limit, unit in figures
+            ],
+        )
+
+    def growth(self):
+        rows = []
+        for seconds in [1, 10]:
+            settings = {**self.ours, "CPUPROFILE_FREQUENCY": 1000}
+            memory = cost_of([self.workloads, "deep", 96, seconds], settings).memory
+            data = self.profile.read_bytes()
+            stacks = count_stacks(data)
+            rows.append([f"{seconds} s", stacks, f"{len(data)} B", f"{memory / 1e6:.2f} MB"])
+        print_table(["One loop at 1 kHz", "distinct stacks", "file", "resident"], rows)
+
+
+def count_stacks(data):
+    stacks, offset = 0, 40
+    while (record := struct.unpack_from("3Q", data, offset)) != (0, 1, 0):
+        stacks += record[0] > 0
+        offset += 8 * (2 + record[1])
+    return stacks
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        bench = Bench(Path(name))
+        slowest_sample = bench.handlers()
+        bench.beside_perf()
+        bench.footprint(slowest_sample)
+        bench.growth()

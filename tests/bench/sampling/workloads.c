@@ -1,0 +1,77 @@
+/* workloads KIND [NUMBER...]: small programs that each show one cost of a profiler. */
+#include "../../support/spin.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+FRAME static void descend(int frames, double seconds)
+{
+    if (frames > 1)
+        descend(frames - 1, seconds);
+    else
+        spin(seconds);
+}
+
+static void *wait_for_ever(void *unused)
+{
+    pause();
+    return unused;
+}
+
+/* Prints the share of a core that the process uses while it does nothing. */
+static void idle(int threads, int seconds)
+{
+    pthread_t thread;
+    for (int i = 0; i < threads; i++)
+        pthread_create(&thread, NULL, wait_for_ever, NULL);
+    sleep(3);
+    double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    sleep(seconds);
+    printf("%f\n", (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start) / seconds);
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+static void send_signal(void)
+{
+    raise(SIGUSR1);
+}
+
+static int (*set_label)(const char *, const char *);
+
+static void set_and_clear_label(void)
+{
+    set_label("route", "/api/v1/orders/search");
+    set_label("route", NULL);
+}
+
+static void print_seconds_per_call(void (*function)(void), int calls)
+{
+    double start = thread_seconds();
+    for (int i = 0; i < calls; i++)
+        function();
+    printf("%g\n", (thread_seconds() - start) / calls);
+}
+
+int main(int count, char **arguments)
+{
+    const char *kind = count > 1 ? arguments[1] : "";
+    int number = count > 2 ? strtol(arguments[2], NULL, 10) : 0;
+    double seconds = count > 3 ? strtod(arguments[3], NULL) : 0;
+    if (strcmp(kind, "deep") == 0)
+        descend(number, seconds);
+    if (strcmp(kind, "idle") == 0)
+        idle(number, seconds);
+    if (strcmp(kind, "signal") == 0 && signal(SIGUSR1, do_nothing) != SIG_ERR)
+        print_seconds_per_call(send_signal, number);
+    if (strcmp(kind, "labels") == 0 && (set_label = dlsym(RTLD_DEFAULT, "nprof_label_set")))
+        print_seconds_per_call(set_and_clear_label, number);
+}

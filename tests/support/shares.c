@@ -1,0 +1,106 @@
+/* shares KIND SECONDS: spends about that much CPU time in functions whose shares are hard to sample,
+ * and prints what each took by its threads' own clocks. */
+#include "spin.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static double seconds;
+static atomic_long first_time, second_time; /* nanoseconds */
+static void (*work)(double), (*other_work)(double);
+
+__attribute__((always_inline)) static inline void compute(double time)
+{
+    spin(time);
+}
+
+static void read_zeros(double time)
+{
+    static char buffer[1 << 20];
+    static int file;
+    if (!file)
+        file = open("/dev/zero", O_RDONLY);
+    for (double start = thread_seconds(); thread_seconds() - start < time;)
+        if (read(file, buffer, sizeof buffer) < 0)
+            abort();
+}
+
+/* Works until the wall clock is `time` into a millisecond, or has left it. */
+static void until_phase(double time)
+{
+    double end = (long)(seconds_on(CLOCK_MONOTONIC) * 1000) / 1000.0 + time;
+    while (seconds_on(CLOCK_MONOTONIC) < end)
+        for (int i = 0; i < 1000; i++)
+            __asm__ volatile("");
+}
+
+FRAME static void first(double time)
+{
+    double start = thread_seconds();
+    work(time);
+    first_time += (long)((thread_seconds() - start) * 1e9);
+}
+
+FRAME static void second(double time)
+{
+    double start = thread_seconds();
+    other_work(time);
+    second_time += (long)((thread_seconds() - start) * 1e9);
+}
+
+static void *first_thread(void *time)
+{
+    first(*(double *)time);
+    return NULL;
+}
+
+static void *second_thread(void *time)
+{
+    second(*(double *)time);
+    return NULL;
+}
+
+static void in_threads(double first_share, double second_share)
+{
+    pthread_t one, other;
+    pthread_create(&one, NULL, first_thread, &first_share);
+    pthread_create(&other, NULL, second_thread, &second_share);
+    pthread_join(one, NULL);
+    pthread_join(other, NULL);
+}
+
+static void in_turn(double first_share, double second_share)
+{
+    first(first_share);
+    second(second_share);
+}
+
+int main(int count, char **arguments)
+{
+    if (count != 3)
+        return 2;
+    const char *kind = arguments[1];
+    seconds = strtod(arguments[2], NULL);
+    work = other_work = compute;
+    if (strcmp(kind, "kernel") == 0)
+        work = read_zeros;
+    if (strcmp(kind, "in-step") == 0)
+        work = other_work = until_phase;
+    while (first_time + second_time < seconds * 1e9) {
+        if (strcmp(kind, "unequal") == 0)
+            in_threads(seconds / 4, seconds * 3 / 4);
+        else if (strcmp(kind, "short") == 0)
+            in_threads(0.0005, 0.0015);
+        else if (strcmp(kind, "in-step") == 0)
+            in_turn(0.0003, 0.001);
+        else
+            in_turn(0.0013, 0.0017);
+    }
+    printf("first %f\nsecond %f\nall %f\n", first_time / 1e9, second_time / 1e9,
+           seconds_on(CLOCK_PROCESS_CPUTIME_ID));
+}
