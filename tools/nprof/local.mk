@@ -9,7 +9,7 @@ TOOL_LIBS = libstages.a $(GLIB_LIBS) -lm
 noinst_LIBRARIES = libstages.a
 libstages_a_CPPFLAGS = $(TOOL_CPPFLAGS)
 libstages_a_SOURCES = %D%/report/report.c %D%/report/report.h %D%/report/graph_view.c \
-	%D%/report/graph_view.h
+	%D%/report/graph_view.h %D%/report/states.c %D%/report/states.h
 
 include %D%/profile/local.mk
 include %D%/read/local.mk

@@ -88,6 +88,7 @@ def test_every_flag_in_the_help_is_in_the_manual(command):
         ("-top -normalize P", "needs -base"),
         ("-top -base P -diff_base P P", "cannot be used together"),
         ("-top -base heap P", "cannot subtract the base"),
+        ("-weblist=nothing P", "matched no function"),
         ("-svg P", "raphviz"),
     ],
 )

@@ -15,6 +15,7 @@ PUBLIC = [
     *(path for path in sorted(SHARED.glob("profiles/*.*")) if path.suffix != ".md"),
     *GO_SOURCE.glob("profile/testdata/gobench.cpu"),
     *GO_SOURCE.glob("profile/testdata/gobench.heap"),
+    *GO_SOURCE.glob("profile/testdata/go.godoc.thread"),
     *GO_SOURCE.glob("internal/driver/testdata/cppbench.small.contention"),
     *GO_SOURCE.glob("internal/driver/testdata/go.nomappings.crash"),
 ]

@@ -17,6 +17,11 @@ def test_threads_have_running_and_waiting_time_apart(service):
     )
 
 
+def test_the_header_splits_what_the_filters_kept_into_running_and_waiting(service):
+    assert "\nStates: 700ms running, 300ms waiting\n" in nprof("-top", service).stdout
+    assert "\nStates: 600ms running\n" in nprof("-tree", "-focus=parse", service).stdout
+
+
 def test_samples_with_no_thread_are_still_counted(tmp_path):
     (tmp_path / "p").write_bytes(proto_profile([(["f"], 3), (["f"], 1, {"thread": "a"})]))
     rows = [row.split() for row in nprof("-threads", tmp_path / "p").stdout.splitlines()[-2:]]

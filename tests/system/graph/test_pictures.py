@@ -153,9 +153,29 @@ def test_any_short_name_is_drawn_as_it_is(names):
     assert all(nodes[name].texts[0] == name for name in names if len(name) < 20)
 
 
-@pytest.mark.parametrize("flag, magic", [("-png", b"\x89PNG\r\n"), ("-pdf", b"%PDF-")])
+@pytest.mark.parametrize(
+    "flag, magic",
+    [("-png", b"\x89PNG\r\n"), ("-pdf", b"%PDF-"), ("-gif", b"GIF8"), ("-ps", b"%!PS")],
+)
 def test_still_pictures_are_of_their_format(folded, flag, magic):
     assert nprof(flag, folded(STACKS), text=False).stdout.startswith(magic)
+
+
+@pytest.mark.parametrize("viewer, report", [("eog", "-svg"), ("kcachegrind", "-callgrind")])
+def test_a_viewer_is_handed_its_report(folded, tmp_path, viewer, report):
+    os.mkfifo(tmp_path / "shown")
+    (tmp_path / viewer).write_text(f'#!/bin/sh\ncat "$1" >{tmp_path}/shown')
+    (tmp_path / viewer).chmod(0o755)
+    settings = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": tmp_path}
+    assert nprof(f"-{viewer}", folded(STACKS), env=settings).stdout == ""
+    assert run(["cat", tmp_path / "shown"]).stdout == nprof(report, folded(STACKS)).stdout
+
+
+def test_a_missing_viewer_leaves_the_file_to_the_user(folded, tmp_path):
+    settings = {"PATH": tmp_path, "TMPDIR": tmp_path}
+    result = nprof("-kcachegrind", folded(STACKS), env=settings, check=False)
+    (path,) = tmp_path.glob("nprof-*.callgrind")
+    assert result.returncode == 1 and f"install it, or open {path} yourself" in result.stderr
 
 
 def test_dot_output_needs_no_graphviz_and_graphviz_reads_it_without_complaint(folded, tmp_path):

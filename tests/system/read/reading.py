@@ -35,7 +35,28 @@ sampling period = 10
   00010000-00020000: /missing/app
 """
 FOLDED = "main;parse (café.py:12) 3\nmain;std::map<int, int>::at 2\n"
-TEXTS = {"heap": HEAP, "jemalloc": JEMALLOC, "contention": CONTENTION, "folded": FOLDED}
+COUNTS = """goroutine profile: total 3
+2 @ 0x10011 0x10101
+#\t0x10010\tmain.wait+0x10\t/src/main.go:7
+
+1 @ 0x10021 0x10101
+"""
+NAMED = f"""--- symbol
+binary=./app
+0x0000000000010011 outer(int)--It::operator--(int)--inner
+0x0000000000010021 café
+0x0000000000010100 main
+---
+--- heap
+{JEMALLOC}"""
+TEXTS = {
+    "heap": HEAP,
+    "jemalloc": JEMALLOC,
+    "contention": CONTENTION,
+    "folded": FOLDED,
+    "counts": COUNTS,
+    "named": NAMED,
+}
 
 
 def save(folder, data, name="profile"):

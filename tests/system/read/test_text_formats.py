@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from system.read.reading import (
     CONTENTION,
+    COUNTS,
     FOLDED,
     HEAP,
     JEMALLOC,
+    NAMED,
     TEXTS,
     address_stacks,
     raw,
@@ -18,7 +20,9 @@ from system.read.reading import (
 )
 
 from support.build import SHARED, compile_program, nprof, run
-from support.peers import GPERFTOOLS, go_pprof
+from support.peers import GPERFTOOLS, go_pprof, perl_pprof
+from support.profiles import cpu_profile
+from support.symbols import Loaded, build, inlined_address, symbols
 from support.top import parse_top, top
 
 FIRST, SECOND = (0x10100, 0x10010), (0x10100, 0x10020)
@@ -50,6 +54,29 @@ def test_an_unsampled_heap_keeps_its_numbers(tmp_path):
 
 def test_contention_cycles_become_nanoseconds(tmp_path):
     assert address_stacks(save(tmp_path, CONTENTION)) == {FIRST: 2000, SECOND: 500}
+
+
+def test_goroutines_are_counted(tmp_path):
+    assert address_stacks(save(tmp_path, COUNTS)) == {FIRST: 2, SECOND: 1}
+
+
+def test_names_before_a_profile_are_split_into_inlined_functions(tmp_path):
+    assert set(stacks(save(tmp_path, NAMED))) == {
+        ("main", "outer(int)", "It::operator--(int)", "inner"),
+        ("main", "café"),
+    }
+
+
+def test_perl_pprofs_raw_profile_needs_no_binary(tmp_path):
+    program = build(tmp_path)
+    loaded, functions = Loaded(program), symbols(program)
+    leaf, caller = inlined_address(program), functions["exported"][8]
+    samples = [(3, [loaded.bias + leaf, loaded.bias + caller]), (1, [loaded.bias + caller])]
+    profile = save(tmp_path, cpu_profile(samples, [loaded.module], notes=False))
+    expected = top("-sample_index=samples", profile, unit="count")
+    named = save(tmp_path, perl_pprof("--raw", program, profile, text=False).stdout, "named")
+    program.unlink()
+    assert top(named, unit="count") == expected and expected.cum["innermost"] == 3
 
 
 def test_folded_stacks_come_from_stdin_with_names_as_written():

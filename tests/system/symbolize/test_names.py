@@ -222,6 +222,18 @@ def test_stripped_code_is_grouped_by_function_with_one_hint(command, tmp_path):
     assert re.fullmatch(r"nprof: stripped code in program .*\n", result.stderr)
 
 
+@pytest.mark.parametrize("count, has_hint", [(1, False), (20, True)])
+def test_a_stripped_library_gets_the_hint_if_time_is_spent_in_it(count, has_hint, tmp_path):
+    program, library = build(tmp_path), build(tmp_path, "-shared", "-fPIC", name="lib.so")
+    offsets = [symbols(path)["hidden"].start for path in (program, library)]
+    run(["strip", library])
+    modules = [Loaded(program).module, Loaded(library, base=2 * BASE).module]
+    named, nameless = BASE + offsets[0], 2 * BASE + offsets[1] + 1
+    stacks = [(1000, [named, nameless]), (count, [nameless])]
+    (tmp_path / "profile").write_bytes(cpu_profile(stacks, modules))
+    assert ("stripped code in lib.so" in nprof("-top", tmp_path / "profile").stderr) == has_hint
+
+
 def test_two_libraries_from_one_address_keep_their_own_names(tmp_path):
     stacks, modules = [], []
     for count, name in enumerate(["first", "second"], 1):

@@ -144,7 +144,8 @@ def test_the_header_tells_the_command_clock_and_losses_and_python_stands_apart(r
     path.write_bytes(cpu_profile(stacks, [Module(0x1000, 0x2000, "/none/x")], command="x --fast"))
     reader.open(path)
     assert reader.text("h1") == "x --fast" and "100 Hz" in reader.text("#facts")
-    assert "10ms" in reader.text("#warnings")
+    assert "10ms (0.1%) has a stack cut" in reader.text("#facts")
+    assert reader.text("#warnings") == ""
     assert reader.point(1, 0.5)[:2] == ["work", "Python"]
     red, green, blue, _ = reader.color(1, 0.5)
     assert green > max(red, blue)
@@ -209,3 +210,18 @@ def test_search_marks_matches_among_frames_too_thin_to_draw(reader, tmp_path):
     assert reader.color(1, 0.7) == plain
     reader.type("#search", "|deep4321")
     assert reader.color(1, 0.7) != plain
+
+
+def test_a_large_loss_is_a_banner_and_a_label_on_every_sample_has_no_menu(reader, tmp_path):
+    stacks = [Stack(9, [0x1010], "only"), Stack(1, [0x1020], "only", labels={"job": "a"}, cut=1)]
+    (tmp_path / "profile").write_bytes(cpu_profile(stacks))
+    reader.open(tmp_path / "profile")
+    assert "10ms (10.00%) has a stack cut" in reader.text("#warnings")
+    menus = reader.run("return [...document.querySelectorAll('select')].map(menu => menu.name)")
+    assert menus == ["Sample type", "job"]
+
+
+def test_weblist_opens_at_the_costliest_match(reader, service, tmp_path):
+    nprof("-weblist=flush|parse", f"-output={tmp_path}/page.html", service)
+    reader.visit((tmp_path / "page.html").as_uri())
+    assert reader.text("#selected-name") == "parse" and "step(10)" in reader.text("#source")

@@ -3,8 +3,10 @@
 #include "cli/output.h"
 #include "profile/diagnostics.h"
 #include "report/legend.h"
+#include "transform/interpreter.h"
 #include "transform/labels.h"
 #include "transform/paths.h"
+#include "web/browser.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -50,13 +52,26 @@ static void add_tag_frames(Profile *profile, const char *flag, const char *keys,
         warn_user("-%s=%s matched no samples; -tags lists the labels", flag, keys);
 }
 
+static bool add_tag(Profile *profile, const char *label, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(label, "=", 2);
+    if (!*parts[0] || !parts[1] || !*parts[1])
+        return fail(error, "-tagadd takes KEY=VALUE, not \"%s\"", label);
+    set_missing_label(profile, parts[0], parts[1]);
+    return true;
+}
+
 static bool transform_profile(Profile *profile, const struct options *options, GError **error)
 {
+    if (*options->tag_add && !add_tag(profile, options->tag_add, error))
+        return false;
     /* These come first, so that the filters can match the new frames. */
     add_tag_frames(profile, "tagroot", options->tag_root, STACK_ROOT, options->shape.unit);
     add_tag_frames(profile, "tagleaf", options->tag_leaf, STACK_LEAF, options->shape.unit);
     if (!apply_filters(profile, &options->filters, error))
         return false;
+    if (!options->show_interpreter)
+        hide_interpreter_frames(profile);
     trim_source_paths(profile, options->shape.trim_path, options->shape.source_path);
     return true;
 }
@@ -76,8 +91,10 @@ static bool write_to_file(const struct report *report, const struct report_reque
         return fail(error, "the report does not fit in memory");
     if (!is_written)
         return false;
-    return *path ? write_output_file(path, bytes, size, error)
-                 : write_new_file(report->file_suffix, bytes, size, error);
+    if (*path)
+        return write_output_file(path, bytes, size, error);
+    return report->viewer ? open_in_viewer(report, bytes, size, error)
+                          : write_new_file(report->file_suffix, bytes, size, error);
 }
 
 bool generate_report(Profile *profile, const struct options *options, bool is_in_shell,
@@ -97,7 +114,8 @@ bool generate_report(Profile *profile, const struct options *options, bool is_in
         request.total = profile_total(profile, request.sample_index, shape.mean);
 
     const struct report *report = options->report;
-    bool avoids_stdout = report->file_suffix && (is_in_shell || isatty(STDOUT_FILENO));
+    bool avoids_stdout =
+        report->file_suffix && (report->viewer || is_in_shell || isatty(STDOUT_FILENO));
     if (!report->writes_nothing && (*options->output || avoids_stdout))
         return write_to_file(report, &request, options->output, error);
     return report->write(&request, stdout, error) && flush_stdout(error);

@@ -29,6 +29,7 @@ const struct flag option_flags[] = {
     {"trim", FIELD(SWITCH, trim), NULL, "with =false, hide no node and no edge"},
     {"call_tree", FIELD(SWITCH, shape.call_tree), NULL, "draw a function once for each path to it"},
     {"compact_labels", FIELD(SWITCH, shape.compact_labels), NULL, "print a shorter header"},
+    {"intel_syntax", FIELD(SWITCH, shape.intel_syntax), NULL, "use Intel's syntax in -disasm"},
     {"no_browser", FIELD(SWITCH, no_browser), NULL, "do not open a browser for -http"},
 
     {HEADING("Level of detail")},
@@ -53,8 +54,11 @@ const struct flag option_flags[] = {
     {"tagignore", FILTER(TAG_IGNORE), "QUERY", "drop samples by label"},
     {"tagshow", FILTER(TAG_SHOW), "REGEX", "keep only labels with a matching key"},
     {"taghide", FILTER(TAG_HIDE), "REGEX", "drop labels with a matching key"},
+    {"tagadd", FIELD(TEXT, tag_add), "KEY=VALUE", "give this label to the samples that lack it"},
     {"tagroot", FIELD(TEXT, tag_root), "KEY,...", "add these labels as frames at the root"},
     {"tagleaf", FIELD(TEXT, tag_leaf), "KEY,...", "add these labels as frames at the leaf"},
+    {"show_interpreter", FIELD(SWITCH, show_interpreter), NULL,
+     "keep CPython's own frames among Python's"},
     {"relative_percentages", FIELD(SWITCH, relative_percentages), NULL,
      "take what the filters keep as 100%"},
 

@@ -35,9 +35,9 @@ struct options {
 
     struct source_options sources;
     struct filters filters;
-    const char *tag_root, *tag_leaf;
+    const char *tag_root, *tag_leaf, *tag_add;
     const char *sample_index;
-    bool relative_percentages;
+    bool relative_percentages, show_interpreter;
 
     /* The three that follow are not yet reflected in `shape`. */
     struct report_options shape;

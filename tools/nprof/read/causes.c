@@ -18,6 +18,9 @@ static const struct cause losses[] = {
     [FORMAT_LOST_UNSAMPLED] = {"[unsampled]", "has no stack, because it ended before a sample"},
     [FORMAT_LOST_NO_SIGNAL] = {"[lost: no signal]",
                                "has no stack, because its thread could not be signalled"},
+    [FORMAT_LOST_HIDDEN] =
+        {"[lost: wait not visible]",
+         "has no stack, because /proc hid where its thread waited (the process is not dumpable)"},
 };
 
 const struct cause *cause_of_cut(uint64_t code)

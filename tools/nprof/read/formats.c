@@ -1,10 +1,12 @@
 #include "read/formats.h"
 
 #include "read/contention.h"
+#include "read/counts.h"
 #include "read/cpu.h"
 #include "read/folded.h"
 #include "read/heap.h"
 #include "read/jemalloc.h"
+#include "read/named.h"
 #include "read/proto.h"
 
 /* The last two have no signature, and go by their shape. */
@@ -13,6 +15,8 @@ const struct format formats[] = {
     {"heap", heap_recognize, heap_read},
     {"jemalloc", jemalloc_recognize, jemalloc_read},
     {"contention", contention_recognize, contention_read},
+    {"counts", counts_recognize, counts_read},
+    {"named", named_recognize, named_read},
     {"folded", folded_recognize, folded_read},
     {"proto", proto_recognize, proto_read},
     {0},

@@ -30,6 +30,8 @@ static bool refuse_foreign(const struct source *source, GError **error)
     } known[] = {
         {ELFMAG, "it is a program or library, not a profile; name a profile after it"},
         {"PERFILE2", "it is perf's own format; fold it with `perf script report stackcollapse`"},
+        {"--- threadz", "it is a threadz dump; convert it with Go pprof's -proto"},
+        {"--- heapz", "it is a Java heapz dump; convert it with Go pprof's -proto"},
     };
     for (size_t index = 0; index < G_N_ELEMENTS(known); index++) {
         size_t length = strlen(known[index].magic);

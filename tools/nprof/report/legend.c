@@ -2,6 +2,7 @@
 
 #include "profile/diagnostics.h"
 #include "report/printable.h"
+#include "report/states.h"
 
 #include <math.h>
 
@@ -76,14 +77,34 @@ static void add_times(GPtrArray *legend, const struct report_request *request,
                format_value(format, request->total).text, share ? share : "");
 }
 
-void legend_add_losses(GPtrArray *legend, const struct report_request *request, double least_share)
+/* Of what the filters kept, so that -focus=recv tells whether recv waits or works. */
+static void add_states(GPtrArray *legend, const struct report_request *request,
+                       const struct value_format *format)
+{
+    int64_t sums[STATE_COUNT + 1] = {0};
+    for (size_t index = 0; index < request->profile->samples->len; index++) {
+        const struct sample *sample = profile_sample(request->profile, index);
+        int64_t *sum = &sums[state_of(sample)];
+        *sum = add_values(*sum, sample->values[request->sample_index]);
+    }
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        if (sums[state])
+            g_string_append_printf(list, "%s%s %s", list->len ? ", " : "",
+                                   format_value(format, sums[state]).text, state_names[state]);
+    if (list->len)
+        legend_add(legend, "States: %s", list->str);
+}
+
+void legend_add_losses(GPtrArray *legend, const struct report_request *request, enum loss_size size)
 {
     const Profile *profile = request->profile;
     const struct value_type *type =
         &g_array_index(profile->sample_types, struct value_type, profile->default_sample_type);
     for (size_t index = 0; index < profile->losses->len; index++) {
         const struct loss *loss = &g_array_index(profile->losses, struct loss, index);
-        if (!loss->value || (double)loss->value < least_share * (double)request->recorded_total)
+        bool is_slight = (double)loss->value < NOTABLE_LOSS * (double)request->recorded_total;
+        if (!loss->value || is_slight != (size == LOSS_SLIGHT))
             continue;
         struct formatted share = format_percentage(loss->value, request->recorded_total);
         legend_add(legend, "Warning: %s (%s) %s",
@@ -118,8 +139,10 @@ GPtrArray *legend_new(const struct report_request *request, const struct value_f
         add_times(legend, request, format);
         if (*profile->clock)
             legend_add(legend, "Clock: %s", profile->clock);
+        if (g_str_equal(type, "wall") && !request->options->mean)
+            add_states(legend, request, format);
     }
-    legend_add_losses(legend, request, NOTABLE_LOSS);
+    legend_add_losses(legend, request, LOSS_NOTABLE);
     add_filters(legend, request->filters);
     return legend;
 }

@@ -12,16 +12,22 @@ struct legend_trimming {
     size_t dropped_nodes, dropped_edges; /* by -nodefraction and -edgefraction */
 };
 
-/* File, Build ID, comments, Type, Time, Duration and Clock, all left out under -compact_labels;
- * then each loss of 1% or more, and the active filters. */
+/* File, Build ID, comments, Type, Time, Duration, Clock and States, all left out under
+ * -compact_labels; then each loss of 1% or more, and the active filters. */
 GPtrArray *legend_new(const struct report_request *request, const struct value_format *format);
 
 /* Adds "Showing nodes accounting for ...", and what was dropped. */
 void legend_add_trimming(GPtrArray *legend, const struct report_request *request,
                          const struct value_format *format, const struct legend_trimming *trimming);
 
-/* Adds a warning for each loss that is at least this share of the profile. */
-void legend_add_losses(GPtrArray *legend, const struct report_request *request, double least_share);
+enum loss_size {
+    LOSS_NOTABLE, /* 1% of the profile or more */
+    LOSS_SLIGHT,
+};
+
+/* Adds a warning for each loss of this size. */
+void legend_add_losses(GPtrArray *legend, const struct report_request *request,
+                       enum loss_size size);
 
 void legend_add(GPtrArray *legend, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void legend_print(const GPtrArray *legend, FILE *output);

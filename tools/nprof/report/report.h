@@ -16,6 +16,7 @@ struct report_options {
     bool mean;
     bool drop_negative;
     bool compact_labels;
+    bool intel_syntax;
     int node_count; /* 0 for all */
     double node_fraction, edge_fraction;
     double divide_by;
@@ -35,6 +36,8 @@ struct report_request {
     const char *argument;       /* the flag's value, if the report takes one */
 };
 
+#define VIEWER_BROWSER "the browser"
+
 struct report {
     const char *name;
     const char *alias;    /* or NULL */
@@ -42,8 +45,10 @@ struct report {
     const char *help;
     /* Set for a report that is no use on a terminal, and goes to a file with this suffix. */
     const char *file_suffix;
+    /* The program that shows that file, unless -output is given; or VIEWER_BROWSER; or NULL. */
+    const char *viewer;
     bool needs_lines;       /* shows files or lines at any granularity */
-    bool writes_nothing;    /* serves or opens its result: `output` is unused */
+    bool writes_nothing;    /* serves its result: `output` is unused */
     int default_node_count; /* 0 for all */
     /* The caller checks `output` for write errors, and discards it if this fails. */
     bool (*write)(const struct report_request *request, FILE *output, GError **error);

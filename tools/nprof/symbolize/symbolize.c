@@ -7,6 +7,7 @@
 #include "symbolize/perf_map.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     /* Each thread holds one module's DWARF in memory. */
@@ -14,6 +15,10 @@ enum {
     /* Microseconds between updates, so that progress appears while one large module is read. */
     PROGRESS_INTERVAL = 200 * 1000,
 };
+
+/* Nearly every stack passes through some stripped library. That is worth a hint only if this share
+ * of the profile is spent in its nameless code. */
+static const double NOTABLE_SHARE = 0.01;
 
 /* Stands for an address at which the file has no code. */
 #define NO_ADDRESS UINT64_MAX
@@ -187,19 +192,39 @@ static bool name_location(Profile *profile, struct location *location, const Nam
     return is_named;
 }
 
-/* Returns false if some function has no name. */
-static bool apply_job(Profile *profile, const struct job *job, const char *module_name,
-                      enum demangle_style style)
+/* For each location, the share of the profile that it has as the leaf. */
+static double *leaf_shares(const Profile *profile)
 {
-    bool is_named = true;
+    double *shares = g_new0(double, profile->locations->len + 1), total = 0;
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile_sample(profile, i);
+        double value = fabs((double)sample->values[profile->default_sample_type]);
+        if (sample->depth > 0)
+            shares[sample->frames[0]->index] += value;
+        total += value;
+    }
+    for (guint i = 0; total > 0 && i < profile->locations->len; i++)
+        shares[i] /= total;
+    return shares;
+}
+
+/* Returns whether the user will miss the names that it lacks. */
+static bool apply_job(Profile *profile, const struct job *job, const char *module_name,
+                      enum demangle_style style, const double *shares)
+{
+    bool lacks_names = false;
+    double nameless_share = 0;
     for (guint i = 0; i < job->locations->len; i++) {
+        struct location *location = job->locations->pdata[i];
         const struct named_address *address =
             naming_find(job->naming, g_array_index(job->addresses, uint64_t, i));
-        if (address && address->address != NO_ADDRESS)
-            is_named &= name_location(profile, job->locations->pdata[i], job->naming, address,
-                                      module_name, style);
+        if (address && address->address != NO_ADDRESS &&
+            !name_location(profile, location, job->naming, address, module_name, style)) {
+            lacks_names = true;
+            nameless_share += shares[location->index];
+        }
     }
-    return is_named;
+    return job->mapping->is_program ? lacks_names : nameless_share >= NOTABLE_SHARE;
 }
 
 static void record_paths(Profile *profile, const struct batch *batch)
@@ -224,6 +249,7 @@ static void apply_jobs(Profile *profile, const struct batch *batch)
 {
     g_autoptr(GPtrArray) stripped = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    g_autofree double *shares = leaf_shares(profile);
     for (guint i = 0; i < batch->jobs->len; i++) {
         const struct job *job = batch->jobs->pdata[i];
         const char *path = job->mapping->path;
@@ -237,8 +263,8 @@ static void apply_jobs(Profile *profile, const struct batch *batch)
         if (!job->naming)
             continue;
         g_autofree char *name = g_path_get_basename(path);
-        if (!apply_job(profile, job, name, batch->options->demangle) && is_wanted &&
-            job->is_stripped)
+        bool is_notable = apply_job(profile, job, name, batch->options->demangle, shares);
+        if (is_notable && is_wanted && job->is_stripped)
             g_ptr_array_add(stripped, g_steal_pointer(&name));
     }
 

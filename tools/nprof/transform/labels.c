@@ -28,12 +28,15 @@ struct label_edit {
     const GRegex *pattern; /* NULL keeps every label */
     bool keep_matching;
     const struct label *added; /* or NULL */
+    bool replaces;
     bool found;
 };
 
 static const struct label_set *edit_set(Profile *profile, const struct label_set *set,
                                         struct label_edit *edit)
 {
+    if (edit->added && label_set_find(set, edit->added->key) && !edit->replaces)
+        return set;
     g_autofree struct label *labels = g_new(struct label, set->count + 1);
     size_t count = 0;
     for (const struct label *label = set->labels; label < set->labels + set->count; label++) {
@@ -74,6 +77,12 @@ bool show_labels(Profile *profile, const GRegex *pattern)
 }
 
 void set_label(Profile *profile, const char *key, const char *text)
+{
+    struct label label = {.key = key, .text = text, .unit = ""};
+    edit_labels(profile, (struct label_edit){.added = &label, .replaces = true});
+}
+
+void set_missing_label(Profile *profile, const char *key, const char *text)
 {
     struct label label = {.key = key, .text = text, .unit = ""};
     edit_labels(profile, (struct label_edit){.added = &label});

@@ -25,3 +25,5 @@ bool add_label_frames(Profile *profile, const char *keys, enum stack_end end, co
 
 /* Sets the text label `key` on every sample. */
 void set_label(Profile *profile, const char *key, const char *text);
+/* The same on those that lack it. */
+void set_missing_label(Profile *profile, const char *key, const char *text);

@@ -3,6 +3,7 @@ libstages_a_SOURCES += \
 	%D%/compare.c %D%/compare.h \
 	%D%/filters.c %D%/filters.h \
 	%D%/frame_filters.c %D%/frame_filters.h \
+	%D%/interpreter.c %D%/interpreter.h \
 	%D%/label_query.c %D%/label_query.h \
 	%D%/labels.c %D%/labels.h \
 	%D%/measure.c %D%/measure.h \

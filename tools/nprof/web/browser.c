@@ -1,7 +1,6 @@
 #include "web/browser.h"
 
 #include "profile/diagnostics.h"
-#include "web/page.h"
 
 #include <unistd.h>
 
@@ -39,23 +38,25 @@ bool open_in_browser(const char *url, GError **error)
     return fail(error, "found no browser; open %s yourself, or set BROWSER", url);
 }
 
-bool open_page(const struct report_request *request, G_GNUC_UNUSED FILE *output, GError **error)
+bool open_in_viewer(const struct report *report, const char *bytes, size_t size, GError **error)
 {
-    g_autoptr(Page) page = page_new(request, PAGE_SAVED, error);
-    g_autofree char *name = NULL;
-    int descriptor = page ? g_file_open_tmp("nprof-XXXXXX.html", &name, error) : -1;
+    g_autofree char *pattern = g_strconcat("nprof-XXXXXX", report->file_suffix, NULL), *name = NULL;
+    int descriptor = g_file_open_tmp(pattern, &name, error);
     if (descriptor < 0)
         return false;
     close(descriptor);
-    /* The file stays, since the browser reads it after we are gone. */
+    /* The file stays, since the viewer reads it after we are gone. */
     g_autofree char *path = g_canonicalize_filename(name, NULL);
-    if (!g_file_set_contents_full(path, g_bytes_get_data(page->html, NULL),
-                                  (gssize)g_bytes_get_size(page->html), G_FILE_SET_CONTENTS_NONE,
-                                  0600, error))
+    if (!g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error))
         return false;
-    g_autofree char *url = g_filename_to_uri(path, NULL, error);
-    if (!url || !open_in_browser(url, error))
-        return false;
+    if (g_str_equal(report->viewer, VIEWER_BROWSER)) {
+        g_autofree char *url = g_filename_to_uri(path, NULL, error);
+        if (!url || !open_in_browser(url, error))
+            return false;
+    } else if (!start_command(report->viewer, path)) {
+        return fail(error, "cannot start %s; install it, or open %s yourself", report->viewer,
+                    path);
+    }
     warn_user("opened %s", path);
     return true;
 }

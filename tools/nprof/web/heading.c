@@ -17,7 +17,7 @@ void heading_init(struct heading *heading, const struct report_request *request)
     const Profile *profile = request->profile;
     heading->title = title_of(profile);
     heading->warnings = g_ptr_array_new_with_free_func(g_free);
-    legend_add_losses(heading->warnings, request, 0);
+    legend_add_losses(heading->warnings, request, LOSS_NOTABLE);
 
     GPtrArray *facts = heading->facts = g_ptr_array_new_with_free_func(g_free);
     if (profile->duration)
@@ -37,6 +37,7 @@ void heading_init(struct heading *heading, const struct report_request *request)
     }
     if (profile->process_id)
         legend_add(facts, "Process: %" G_GINT64_FORMAT, profile->process_id);
+    legend_add_losses(facts, request, LOSS_SLIGHT);
     for (const char *const *filter = request->filters; filter && *filter; filter++)
         legend_add(facts, "Filter: %s", *filter);
     for (size_t index = 0; index < profile->comments->len; index++) {

@@ -7,7 +7,7 @@
 struct heading {
     char *title;         /* the command, or else the program */
     GPtrArray *facts;    /* "Duration: 3s", "Clock: ..." */
-    GPtrArray *warnings; /* every loss, however small */
+    GPtrArray *warnings; /* the notable losses; the others are facts */
 };
 
 void heading_init(struct heading *heading, const struct report_request *request);

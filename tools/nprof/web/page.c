@@ -1,6 +1,7 @@
 #include "web/page.h"
 
 #include "profile/diagnostics.h"
+#include "transform/pattern.h"
 #include "web/page_data.h"
 #include "web/page_graph.h"
 #include "web/page_stacks.h"
@@ -65,10 +66,23 @@ static GBytes *fill_skeleton(enum page_use use, const json_t *description, GByte
     return g_string_free_to_bytes(html);
 }
 
+static bool check_listed(const struct stacks *stacks, const char *expression, GError **error)
+{
+    g_autoptr(GRegex) pattern = compile_pattern("weblist", expression, error);
+    for (size_t index = 0; pattern && index < stacks->functions->len; index++)
+        if (pattern_matches(pattern,
+                            ((struct shown_function *)stacks->functions->pdata[index])->name))
+            return true;
+    return pattern && fail(error, "-weblist=%s matched no function with samples", expression);
+}
+
 Page *page_new(const struct report_request *request, enum page_use use, GError **error)
 {
     g_auto(Stacks) stacks = {0};
     if (!stacks_init(&stacks, request, NAME_BY_FUNCTION, error))
+        return NULL;
+    const char *listed = use == PAGE_SAVED ? request->argument : NULL;
+    if (listed && !check_listed(&stacks, listed, error))
         return NULL;
     Page *page = g_new(Page, 1);
     page->order = order_samples(&stacks, request->profile->samples->len);
@@ -80,6 +94,7 @@ Page *page_new(const struct report_request *request, enum page_use use, GError *
     if (why_missing)
         warn_user("the page has no call graph: %s", why_missing);
     json_object_set_new(description, "graph", graph);
+    json_object_set_new(description, "listed", listed ? json_text(listed) : json_null());
     page->html = fill_skeleton(use, description, packed);
     return page;
 }

@@ -18,5 +18,5 @@ Page *page_new(const struct report_request *request, enum page_use use, GError *
 void page_free(Page *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_free)
 
-/* -html */
+/* -html, -web and -weblist */
 bool write_page(const struct report_request *request, FILE *output, GError **error);

@@ -1,5 +1,4 @@
 #include "report/report.h"
-#include "web/browser.h"
 #include "web/flame_svg.h"
 #include "web/page.h"
 #include "web/server.h"
@@ -22,10 +21,19 @@ const struct report web_reports[] = {
      .write = write_page},
     {.name = "web",
      .help = "open that page in a browser",
+     .file_suffix = ".html",
+     .viewer = VIEWER_BROWSER,
      .needs_lines = true,
-     .writes_nothing = true,
      .default_node_count = CALL_GRAPH_NODES,
-     .write = open_page},
+     .write = write_page},
+    {.name = "weblist",
+     .argument = "REGEX",
+     .help = "open it at the source of the costliest matching function",
+     .file_suffix = ".html",
+     .viewer = VIEWER_BROWSER,
+     .needs_lines = true,
+     .default_node_count = CALL_GRAPH_NODES,
+     .write = write_page},
     {.name = "http",
      .argument = "[HOST]:PORT",
      .help = "serve the viewer, on loopback unless a host is given",

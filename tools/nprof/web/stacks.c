@@ -32,7 +32,9 @@ static struct shown_module *intern_module(struct builder *builder, const struct 
                                           enum function_kind kind)
 {
     const char *path = location->mapping && kind == FUNCTION_NATIVE ? location->mapping->path : "";
-    const char *key = kind == FUNCTION_PYTHON ? "Python" : kind == FUNCTION_MARKER ? "nprof" : path;
+    const char *key = kind == FUNCTION_PYTHON   ? "Python"
+                      : kind == FUNCTION_MARKER ? "cut or lost"
+                                                : path;
     struct shown_module *module = g_hash_table_lookup(builder->modules, key);
     if (module)
         return module;

@@ -72,3 +72,14 @@ bool write_pdf(const struct report_request *request, FILE *output, GError **erro
 {
     return write_picture(request, "pdf", output, error);
 }
+
+bool write_gif(const struct report_request *request, FILE *output, GError **error)
+{
+    return write_picture(request, "gif", output, error);
+}
+
+bool write_postscript(const struct report_request *request, FILE *output, GError **error)
+{
+    /* Graphviz's own PostScript has Latin-1 only. */
+    return write_picture(request, "ps:cairo", output, error);
+}

@@ -16,3 +16,5 @@ bool write_dot(const struct report_request *request, FILE *output, GError **erro
 bool write_svg(const struct report_request *request, FILE *output, GError **error);
 bool write_png(const struct report_request *request, FILE *output, GError **error);
 bool write_pdf(const struct report_request *request, FILE *output, GError **error);
+bool write_gif(const struct report_request *request, FILE *output, GError **error);
+bool write_postscript(const struct report_request *request, FILE *output, GError **error);

@@ -92,7 +92,8 @@ static bool has_matching_name(const struct disassembly *disassembly,
 
 static bool add_routine(struct disassembly *disassembly, struct routine *key, GError **error)
 {
-    key->instructions = decode_instructions(module_code(key->module), key->range, error);
+    key->instructions = decode_instructions(module_code(key->module), key->range,
+                                            disassembly->request->options->intel_syntax, error);
     if (!key->instructions)
         return false;
     key->costs = g_new0(struct cost, key->instructions->len);

@@ -14,14 +14,14 @@ static const struct architecture {
     {EM_AARCH64, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN},
 };
 
-static bool open_decoder(const ElfFile *file, csh *decoder)
+static bool open_decoder(const ElfFile *file, bool intel_syntax, csh *decoder)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(architectures); i++) {
         const struct architecture *architecture = &architectures[i];
         if (architecture->machine != file->header.e_machine ||
             cs_open(architecture->name, architecture->mode, decoder) != CS_ERR_OK)
             continue;
-        if (architecture->name == CS_ARCH_X86)
+        if (architecture->name == CS_ARCH_X86 && !intel_syntax)
             cs_option(*decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
         /* What capstone does not know is shown as bytes, and decoding goes on after it. */
         cs_option(*decoder, CS_OPT_SKIPDATA, CS_OPT_ON);
@@ -44,7 +44,8 @@ static void clear_instruction(void *instruction)
     g_free(((struct instruction *)instruction)->text);
 }
 
-GArray *decode_instructions(const ElfFile *file, struct code_range function, GError **error)
+GArray *decode_instructions(const ElfFile *file, struct code_range function, bool intel_syntax,
+                            GError **error)
 {
     const uint8_t *code = elf_file_bytes(file, function.start, function.size);
     csh decoder;
@@ -52,7 +53,7 @@ GArray *decode_instructions(const ElfFile *file, struct code_range function, GEr
         fail(error, "%s has symbols but no code; pass the binary itself", file->path);
         return NULL;
     }
-    if (!open_decoder(file, &decoder)) {
+    if (!open_decoder(file, intel_syntax, &decoder)) {
         fail(error, "cannot disassemble %s: only x86 and AArch64 are supported", file->path);
         return NULL;
     }

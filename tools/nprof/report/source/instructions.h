@@ -10,4 +10,5 @@ struct instruction {
 };
 
 /* An array of struct instruction that covers all of `function`, and owns their text. */
-GArray *decode_instructions(const ElfFile *file, struct code_range function, GError **error);
+GArray *decode_instructions(const ElfFile *file, struct code_range function, bool intel_syntax,
+                            GError **error);

@@ -13,7 +13,8 @@ bool write_comments(const struct report_request *request, FILE *output,
     }
     if (*profile->command)
         legend_add(lines, "Command: %s", profile->command);
-    legend_add_losses(lines, request, 0);
+    legend_add_losses(lines, request, LOSS_NOTABLE);
+    legend_add_losses(lines, request, LOSS_SLIGHT);
     legend_print(lines, output);
     return true;
 }

@@ -1,14 +1,9 @@
 #include "report/legend.h"
 #include "report/printable.h"
+#include "report/states.h"
 #include "report/text/text_reports.h"
 
 #include <inttypes.h>
-
-/* The values of LABEL_STATE. Each that occurs gets a column. */
-static const char *const states[] = {"running", "runnable", "waiting"};
-enum {
-    STATE_COUNT = G_N_ELEMENTS(states)
-};
 
 /* A thread that was renamed has one of these for each of its names. */
 struct thread {
@@ -63,7 +58,6 @@ static struct thread_table collect_threads(const struct report_request *request)
         const struct sample *sample = profile_sample(request->profile, index);
         const struct label *name = label_set_find(sample->labels, LABEL_THREAD);
         const struct label *id = label_set_find(sample->labels, LABEL_THREAD_ID);
-        const struct label *state = label_set_find(sample->labels, LABEL_STATE);
         int64_t value = sample->values[request->sample_index];
         if (!value)
             continue;
@@ -78,11 +72,10 @@ static struct thread_table collect_threads(const struct report_request *request)
         }
         thread->value = add_values(thread->value, value);
         thread->divisor = add_values(thread->divisor, sample_divisor(request, sample));
-        for (size_t column = 0; state && column < STATE_COUNT; column++) {
-            if (g_strcmp0(state->text, states[column]) == 0) {
-                thread->by_state[column] = add_values(thread->by_state[column], value);
-                table.has_state[column] = true;
-            }
+        size_t state = state_of(sample);
+        if (state < STATE_COUNT) {
+            thread->by_state[state] = add_values(thread->by_state[state], value);
+            table.has_state[state] = true;
         }
     }
     g_ptr_array_sort(table.threads, compare_threads);
@@ -125,7 +118,7 @@ bool write_threads(const struct report_request *request, FILE *output, GError **
     fprintf(output, "%10s %6s", "total", "total%");
     for (size_t column = 0; column < STATE_COUNT; column++)
         if (table.has_state[column])
-            fprintf(output, " %10s", states[column]);
+            fprintf(output, " %10s", state_names[column]);
     fprintf(output, " %8s  %s\n", "id", "thread");
     for (size_t index = 0; index < shown; index++)
         print_thread(threads->pdata[index], &table, &format, request->total, output);

@@ -9,7 +9,7 @@ import { byId, element, part } from "./dom.js";
 
 /**
  * @param {Profile} profile
- * @returns {Map<string, string[]>} each label's values, the thread first
+ * @returns {Map<string, string[]>} the values of each label that tells samples apart, the thread first
  */
 function labelValues(profile) {
     /** @type {Map<string, Set<string>>} */
@@ -18,7 +18,9 @@ function labelValues(profile) {
         values.set(key, (values.get(key) || new Set()).add(value));
     }
     const { compare } = new Intl.Collator(undefined, { numeric: true });
-    const used = [...values].filter(([, set]) => set.size);
+    /** @param {string} key */
+    const isEverywhere = (key) => profile.labelSets.every((set) => set.some(([k]) => k === key));
+    const used = [...values].filter(([key, { size }]) => size > 1 || (size && !isEverywhere(key)));
     return new Map(used.map(([key, set]) => [key, [...set].sort(compare)]));
 }
 

@@ -46,15 +46,18 @@ function sceneFor(profile, state, previous) {
 }
 
 /**
- * The views of one function show the costliest until another is chosen.
+ * The views of one function show the costliest, of those that the search found, until another is
+ * chosen.
  * @param {Scene} scene
  * @returns {Scene}
  */
 function withSelection(scene) {
     if (scene.selected >= 0) return scene;
-    const self = functionCosts(scene.slice).self.map(Math.abs);
-    const selected = self.reduce((best, cost, index) => (cost > self[best] ? index : best), 0);
-    if (!self[selected]) return scene;
+    const { matches } = scene;
+    const { self, total } = functionCosts(scene.slice);
+    const costs = (matches ? total.map((cost, i) => cost * matches[i]) : self).map(Math.abs);
+    const selected = costs.reduce((best, cost, index) => (cost > costs[best] ? index : best), 0);
+    if (!costs[selected]) return scene;
     return { ...scene, selected };
 }
 
@@ -114,7 +117,8 @@ async function start() {
     showHeader(profile);
     setUpCommands(store, () => (scene && profile.functions[scene.selected]) || null);
     prefersDark.addEventListener("change", redraw);
-    redraw();
+    if (profile.listed && !location.hash) store.change({ view: "source", search: profile.listed });
+    else redraw();
     focusView();
     performance.mark("drawn");
 }

@@ -33,6 +33,7 @@ import { part } from "./dom.js";
  * @property {[string, string][][]} labelSets
  * @property {number[]} sampleLabels each sample's label set
  * @property {number} frameCount
+ * @property {string | null} listed what -weblist asked for
  * @property {Drawing | null} graph null if a server draws it on request
  *
  * @typedef {object} Stacks sample N's frames lie from starts[N] up to starts[N + 1], root first

@@ -1,7 +1,7 @@
 /* Zoom and search in the picture that flame_svg.c writes. */
 
 (() => {
-    const LETTER_WIDTH = 6.5; // pixels, on average: measuring each label would be slow
+    const LETTER_WIDTH = 7; // pixels, for most names: measuring each label would be slow
     const FEWEST_LETTERS = 3;
     const picture = document.documentElement;
     const holder = /** @type {Element} */ (document.getElementById("frames"));
