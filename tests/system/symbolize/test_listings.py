@@ -135,4 +135,4 @@ def test_disassembly_has_objdumps_instructions_and_charges_a_caller_to_its_call(
     assert ";exported inlines.c:" in ours
     assert nprof(f"-disasm={after_call:#x}", tmp_path / "profile").stdout == ours
     intel = nprof("-disasm=^exported$", "-intel_syntax", tmp_path / "profile").stdout
-    assert ("%rdi" in ours and " rdi" in intel and "%rdi" not in intel) or command == AARCH64
+    assert ("(%rip)" in ours and "[rip + " in intel and "%r" not in intel) or command == AARCH64
