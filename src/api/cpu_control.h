@@ -1,4 +1,5 @@
-/* Starts and stops the process's time profile, for every way of asking. Signal-safe, but for
+/* Starts and stops the process's time profiles, for every way of asking. They share the clocks, so
+ * the first to start chooses the period and the depth for all that overlap it. Signal-safe, but for
  * cpu_control_prepare and for starting a wall profile; see wall_clock_hold. Functions return 0 or
  * an error number. */
 #pragma once
@@ -6,12 +7,23 @@
 #include "api/cpu_settings.h"
 #include "record/recording.h"
 
+/* Each can have one profile at a time. */
+enum cpu_user {
+    CPU_MAIN, /* CPUPROFILE, ProfilerStart and nprof_start */
+    CPU_CONTINUOUS,
+    CPU_CAPTURE,
+    CPU_USER_COUNT
+};
+
 struct cpu_request {
+    enum cpu_user user;
     const char *path;
     enum output_claim claim;
     struct cpu_settings settings;
     int (*filter)(void *argument);
     void *filter_argument;
+    const struct label *label; /* that a sample must have, or NULL */
+    bool follows_fork;
 };
 
 /* Call it before starting, with none of our locks held. From then on threads are followed. */
@@ -19,9 +31,18 @@ int cpu_control_prepare(const struct cpu_settings *settings);
 
 int cpu_control_start(const struct cpu_request *request);
 
-/* ESRCH if no profile is running; otherwise why the file lacks samples. */
+/* ESRCH if no profile is running; otherwise why the file lacks samples. The first two are for the
+ * main profile. `totals` may be NULL. */
 int cpu_control_flush(void);
 int cpu_control_stop(void);
+int cpu_control_stop_user(enum cpu_user user, struct recording_totals *totals);
+
+/* Moves the continuous profile on to a new file; each sample goes to exactly one of the two. If it
+ * fails, the old file goes on. */
+int cpu_control_rotate(const char *path);
+
+/* Adds time that no clock can see to the capture. */
+void cpu_control_add_to_capture(const struct sample *sample, int64_t time);
 
 struct cpu_status {
     bool is_running;
@@ -32,7 +53,8 @@ struct cpu_status {
 /* Copies the file's absolute path, or with `as_given` the path that was asked for. */
 struct cpu_status cpu_control_status(char *path, size_t capacity, bool as_given);
 
-/* The events of api/service.h. A forked child goes on in a file of its own. */
+/* The events of api/service.h. A forked child goes on with the main profile alone, in a file of
+ * its own. */
 void cpu_control_after_fork(void);
 void cpu_control_before_exec(void);
 void cpu_control_after_exec(void);
