@@ -31,13 +31,13 @@ static void update_name(struct python_thread *thread, struct peek *peek)
 
 static void read_through(struct peek *peek, struct python_thread *thread, const struct stack *stack)
 {
-    thread->state = thread_state_find(peek, thread->id, thread->state);
-    if (!thread->state)
+    uintptr_t state = thread_state_find(peek, thread->id);
+    if (!state)
         return;
-    python_frames_read(peek, thread->state, stack, stack->capacity, &thread->stack);
+    python_frames_read(peek, state, stack, stack->capacity, &thread->stack);
     update_name(thread, peek);
     thread->labels_length =
-        python_labels_read(peek, thread->state, thread->labels, sizeof thread->labels);
+        python_labels_read(peek, state, thread->labels, sizeof thread->labels);
 }
 
 /* Apart, so that the copies take no stack in a signal handler or inside malloc. */

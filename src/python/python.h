@@ -7,7 +7,6 @@
 /* The results. It starts as zeros, and works best if it is always used for the same thread. */
 struct python_thread {
     pid_t id;
-    uintptr_t state;
     char name[THREAD_NAME_SIZE]; /* "" if Python has none for it */
     size_t labels_length;
     char labels[MAX_LABELS * sizeof(struct label)]; /* as in context_labels.h */

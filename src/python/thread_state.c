@@ -2,8 +2,9 @@
 
 #include "python/interpreter.h"
 
-/* The lists change while we read them, and could lead in a circle. */
 enum {
+    HINT_COUNT = 16384,
+    /* The lists change while we read them, and could lead in a circle. */
     MOST_STEPS = 1 << 16
 };
 
@@ -14,29 +15,38 @@ uintptr_t thread_state_frame(struct peek *peek, uintptr_t state)
     return layout->cframe_previous ? peek_word(peek, frame + layout->cframe_frame) : frame;
 }
 
-/* A state that is made for a new thread carries its maker's handle at first, but has no frame. */
-static bool is_running(struct peek *peek, uintptr_t state, pid_t thread_id)
+/* 0 unless it is running Python code. A state that is made for a new thread carries its maker's
+ * handle at first, but has no frame. */
+static pid_t thread_of(struct peek *peek, uintptr_t state)
 {
     uintptr_t handle = peek_word(peek, state + cpython.layout.thread_handle);
-    return peek_int(peek, handle + cpython.thread_id_offset) == thread_id &&
-           thread_state_frame(peek, state);
+    return thread_state_frame(peek, state) ? peek_int(peek, handle + cpython.thread_id_offset) : 0;
 }
 
-uintptr_t thread_state_find(struct peek *peek, pid_t thread_id, uintptr_t hint)
+uintptr_t thread_state_find(struct peek *peek, pid_t thread_id)
 {
+    /* Guesses by thread id. A search notes all that it passes, or many threads would take
+     * quadratic time. */
+    static _Atomic uintptr_t hints[HINT_COUNT];
     if (!peek->copies)
         return (uintptr_t)cpython.own_thread_state();
     if (!cpython.thread_id_offset)
         return 0;
-    if (is_running(peek, hint, thread_id))
-        return hint;
+    uintptr_t state = hints[thread_id % HINT_COUNT];
+    if (thread_of(peek, state) == thread_id)
+        return state;
     const struct python_layout *layout = &cpython.layout;
     int steps = MOST_STEPS;
     for (uintptr_t interpreter = (uintptr_t)cpython.first_interpreter(); interpreter && steps-- > 0;
-         interpreter = peek_word(peek, interpreter + layout->interpreter_next))
-        for (uintptr_t state = peek_word(peek, interpreter + layout->interpreter_threads);
-             state && steps-- > 0; state = peek_word(peek, state + THREAD_NEXT))
-            if (is_running(peek, state, thread_id))
+         interpreter = peek_word(peek, interpreter + layout->interpreter_next)) {
+        for (state = peek_word(peek, interpreter + layout->interpreter_threads);
+             state && steps-- > 0; state = peek_word(peek, state + THREAD_NEXT)) {
+            pid_t owner = thread_of(peek, state);
+            if (owner > 0)
+                hints[owner % HINT_COUNT] = state;
+            if (owner == thread_id)
                 return state;
+        }
+    }
     return 0;
 }

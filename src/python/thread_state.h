@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-/* The state of a thread that is running Python code, or 0. `hint` is an earlier answer, or 0. */
-uintptr_t thread_state_find(struct peek *peek, pid_t thread_id, uintptr_t hint);
+/* The state of a thread that is running Python code, or 0. */
+uintptr_t thread_state_find(struct peek *peek, pid_t thread_id);
 
 uintptr_t thread_state_frame(struct peek *peek, uintptr_t state);

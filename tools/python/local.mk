@@ -1,1 +1,36 @@
-# The nprof package.
+# The nprof package. It finds the library and the tool through the links in its folder _native.
+
+PYTHON_PACKAGE = $(srcdir)/%D%/nprof
+PYTHON_FILES = $(patsubst $(PYTHON_PACKAGE)/%,%, \
+	$(wildcard $(PYTHON_PACKAGE)/*.py $(PYTHON_PACKAGE)/*/*.py $(PYTHON_PACKAGE)/py.typed))
+EXTRA_DIST += $(addprefix %D%/nprof/,$(PYTHON_FILES))
+
+# $(call link_native,PACKAGE,LIBDIR,BINDIR). The links are relative, so a prefix can be moved.
+link_native = $(MKDIR_P) "$(1)/_native/lib" "$(1)/_native/bin" && \
+	ln -sfr "$(2)/libnprof.so.0" "$(1)/_native/lib/libnprof.so.0" && \
+	ln -sfr "$(3)/nprof" "$(1)/_native/bin/nprof"
+
+# With PYTHONPATH=BUILD/python, the package runs from the build tree.
+all-local: python-package
+python-package: libnprof.la nprof$(EXEEXT)
+	@$(MKDIR_P) python/nprof
+	@ln -sfr $(PYTHON_PACKAGE)/*.py $(PYTHON_PACKAGE)/dask python/nprof
+	@$(call link_native,python/nprof,.libs,.)
+
+clean-local: clean-python-package
+clean-python-package:
+	rm -rf python
+
+install-data-local: install-python-package
+install-python-package:
+	for file in $(PYTHON_FILES); do \
+		$(MKDIR_P) "$(DESTDIR)$(pythondir)/nprof/$$(dirname $$file)" && \
+		$(INSTALL_DATA) $(PYTHON_PACKAGE)/$$file "$(DESTDIR)$(pythondir)/nprof/$$file" || exit; \
+	done
+	$(call link_native,$(DESTDIR)$(pythondir)/nprof,$(DESTDIR)$(libdir),$(DESTDIR)$(bindir))
+
+uninstall-local: uninstall-python-package
+uninstall-python-package:
+	rm -rf "$(DESTDIR)$(pythondir)/nprof"
+
+.PHONY: python-package clean-python-package install-python-package uninstall-python-package

@@ -1,0 +1,57 @@
+"""Labels that follow the code, not the thread."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+
+# As in <nprof.h>.
+MAX_LABELS = 8
+MAX_KEY = 63
+MAX_VALUE = 191
+
+# The library finds this variable by its name, and reads it when it takes a sample. It holds keys
+# and values in turn, each ended by a zero byte.
+_current: ContextVar[bytes] = ContextVar("nprof.labels", default=b"")
+
+
+def _encode_key(key: str) -> bytes:
+    if not 0 < len(key.encode()) <= MAX_KEY or "\0" in key:
+        raise ValueError(f"a label's key must have 1 to {MAX_KEY} bytes, none of them 0: {key!r}")
+    return key.encode()
+
+
+def _encode_value(value: object) -> bytes:
+    text = str(value)[:MAX_VALUE].replace("\0", "\N{REPLACEMENT CHARACTER}")
+    return text.encode(errors="replace")[:MAX_VALUE].decode(errors="ignore").encode()
+
+
+class labels:
+    """Labels the samples taken in a block: `with nprof.labels(route="/search"):`.
+
+    Labels stay with an asyncio task across `await`, and pass to the tasks that it creates. An inner
+    block adds to an outer one's labels, and None takes one away.
+    """
+
+    def __init__(self, /, **values: object) -> None:
+        self._changes = {
+            _encode_key(key): None if value is None else _encode_value(value)
+            for key, value in values.items()
+        }
+        self._earlier: bytes | None = None
+
+    def __enter__(self) -> None:
+        if self._earlier is not None:
+            raise RuntimeError("these labels are in use; call nprof.labels() for each block")
+        earlier = _current.get()
+        words = earlier.split(b"\0")
+        joined = {**dict(zip(words[::2], words[1::2])), **self._changes}
+        pairs = [b"%b\0%b\0" % (key, value) for key, value in joined.items() if value is not None]
+        if len(pairs) > MAX_LABELS:
+            raise ValueError(f"at most {MAX_LABELS} labels can be set at once")
+        self._earlier = earlier
+        _current.set(b"".join(pairs))
+
+    def __exit__(self, *exception: object) -> None:
+        # Not reset(), which fails when an abandoned generator is closed in another context.
+        _current.set(self._earlier or b"")
+        self._earlier = None

@@ -1,0 +1,49 @@
+"""Finds libnprof, and calls it."""
+
+import ctypes
+import functools
+from pathlib import Path
+
+LIBRARY_NAME = "libnprof.so.0"
+# A prefix of the package's own: real files in a wheel, and links after `make install`.
+NATIVE = Path(__file__).absolute().parent / "_native"
+
+
+class Error(OSError):
+    """Profiling failed. `errno` is set where the library gave one."""
+
+    def __str__(self) -> str:
+        return self.strerror or super().__str__()
+
+
+class ErrorStruct(ctypes.Structure):
+    _fields_ = [("code", ctypes.c_int), ("message", ctypes.c_char * 508)]
+
+
+class SizedStruct(ctypes.Structure):
+    """A struct of <nprof.h> that starts with its size."""
+
+    _fields_ = [("size", ctypes.c_size_t)]
+
+    def __init__(self, **members: object) -> None:
+        super().__init__(size=ctypes.sizeof(self), **members)
+
+
+@functools.lru_cache(maxsize=None)
+def library() -> ctypes.CDLL:
+    """A copy that was preloaded comes first, since two would compete for one signal."""
+    process = ctypes.CDLL(None)
+    if hasattr(process, "nprof_start"):
+        return process
+    bundled = NATIVE / "lib" / LIBRARY_NAME
+    try:
+        return ctypes.CDLL(str(bundled.resolve()) if bundled.exists() else LIBRARY_NAME)
+    except OSError as error:
+        raise Error(f"cannot load nprof's library; is nprof installed? {error}") from None
+
+
+def call(function: str, *arguments: object) -> None:
+    """Calls a function whose last parameter, left out here, is a struct nprof_error."""
+    error = ErrorStruct()
+    if getattr(library(), function)(*arguments, ctypes.byref(error)):
+        raise Error(error.code, error.message.decode(errors="replace"))

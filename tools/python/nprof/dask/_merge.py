@@ -1,0 +1,35 @@
+"""Adds up the workers' profiles, in memory that does not grow with their number."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nprof._result import report_for
+from nprof._tool import run_tool
+
+BATCH = 32  # profiles in memory, or on their way, at one time
+
+# The workers have named all that can be named, and this machine's files may be different ones.
+AS_THEY_ARE = "-symbolize=none"
+
+
+def merge(files: Sequence[Path], path: Path, labelled_workers: int, flags: Sequence[str]) -> None:
+    """Only the first `labelled_workers` files keep their labels of worker and thread, since each
+    such label makes a copy of every stack."""
+    others = files[0].with_name("others.pb.gz")
+    total: list[Path] = []
+    for start in range(labelled_workers, len(files), BATCH):
+        batch = files[slice(start, start + BATCH)]
+        keep_all_but_labels = [AS_THEY_ARE, "-show_interpreter", "-taghide=^(worker|thread)$"]
+        run_tool("-proto", *keep_all_but_labels, f"-output={others}", *total, *batch)
+        total = [others]
+    run_tool(
+        report_for(path) or "-proto",
+        AS_THEY_ARE,
+        "-tagadd=worker=(other)",
+        *flags,
+        f"-output={path}",
+        *files[:labelled_workers],
+        *total,
+    )
