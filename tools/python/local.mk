@@ -3,6 +3,11 @@
 PYTHON_PACKAGE = $(srcdir)/%D%/nprof
 PYTHON_FILES = $(patsubst $(PYTHON_PACKAGE)/%,%, \
 	$(wildcard $(PYTHON_PACKAGE)/*.py $(PYTHON_PACKAGE)/*/*.py $(PYTHON_PACKAGE)/py.typed))
+# Where $(PYTHON) looks under this prefix. Automake's answer is one that Debian's Python ignores.
+pythondir = $(shell $(PYTHON) -c 'import site, sys; prefix = sys.argv[1]; \
+	usual = prefix + "/lib/python%d.%d/site-packages" % sys.version_info[:2]; \
+	print(next((each for each in site.getsitepackages() if each.startswith(prefix + "/lib/")), usual))' \
+	'$(prefix)' 2>/dev/null || echo '$(prefix)/lib/python3/site-packages')
 EXTRA_DIST += $(addprefix %D%/nprof/,$(PYTHON_FILES))
 
 # $(call link_native,PACKAGE,LIBDIR,BINDIR). The links are relative, so a prefix can be moved.
