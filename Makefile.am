@@ -5,20 +5,35 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 AM_CXXFLAGS = -std=gnu++17 $(WARNING_CFLAGS)
 ARFLAGS = cr
+AM_LIBTOOLFLAGS = --quiet
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = bootstrap build-aux/install-packages build-aux/packages pyproject.toml
+EXTRA_DIST = bootstrap build-aux/aarch64-sysroot build-aux/install-packages build-aux/packages \
+	pyproject.toml
 EXTRA_PROGRAMS =
 check_PROGRAMS =
 
 include src/local.mk
+include cmake/local.mk
+include doc/man/local.mk
+
+if EVERYTHING
 include tools/nprof/local.mk
 include tools/python/local.mk
 include build-aux/embed.mk
 include doc/examples/local.mk
 include tests/local.mk
 include tests/soak/local.mk
+include tests/packaging/local.mk
+endif
+
+# The loader finds a new library only through its cache, and only in the folders that it knows.
+install-exec-hook:
+	@PATH="$$PATH:/sbin"; if [ -n '$(DESTDIR)' ]; then :; \
+	elif ldconfig -vNX 2>/dev/null | cut -d : -f 1 | grep -qxF '$(libdir)'; then \
+		ldconfig || echo 'Run ldconfig as root, so that programs find libnprof.so.'; \
+	else echo 'For programs to find libnprof.so, add $(libdir) to LD_LIBRARY_PATH.'; fi
 
 print-lint-flags: $(BUILT_SOURCES)
 	@echo $(DEFS) -I. -I$(srcdir)/tests $(TOOL_TEST_CPPFLAGS) $(UNWIND_CFLAGS) $(LINT_CPPFLAGS)

@@ -7,10 +7,14 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
+AS_CASE([$host], [x86_64-*linux*-gnu | x86_64-*linux | aarch64-*linux*-gnu], [],
+  [AC_MSG_ERROR([nprof needs Linux with glibc on x86-64 or AArch64, and this is $host])])
+
 AC_PROG_CC
 AC_PROG_CXX
-AM_PROG_AS
 AM_PROG_AR
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install pkg-config])])
@@ -24,30 +28,36 @@ AC_SUBST([WARNING_CFLAGS])
 AC_CHECK_FUNC([_dl_find_object], [], [NPROF_MISSING([glibc 2.35 or later], [libc6-dev])])
 NPROF_REQUIRE([UNWIND], [libunwind-generic], [libunwind-dev])
 
-# The tool
-NPROF_REQUIRE([GLIB], [gio-unix-2.0 >= 2.72], [libglib2.0-dev])
-NPROF_REQUIRE([DW], [libdw libelf], [libdw-dev])
-NPROF_REQUIRE([LZMA], [liblzma], [liblzma-dev])
-NPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
-NPROF_REQUIRE([DEFLATE], [libdeflate], [libdeflate-dev])
-NPROF_REQUIRE([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
-NPROF_REQUIRE([CAPSTONE], [capstone], [libcapstone-dev])
-NPROF_REQUIRE([CURL], [libcurl], [libcurl4-openssl-dev])
-NPROF_REQUIRE([EDIT], [libedit], [libedit-dev])
-NPROF_REQUIRE([JANSSON], [jansson], [libjansson-dev])
-NPROF_REQUIRE([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev])
-AC_CHECK_HEADER([libiberty/demangle.h], [], [NPROF_MISSING([libiberty], [libiberty-dev])])
-AC_PATH_PROG([PROTOC_C], [protoc-c])
-AS_IF([test -z "$PROTOC_C"], [NPROF_MISSING([protoc-c], [protobuf-c-compiler])])
+# The tool and the endpoint
+AC_ARG_ENABLE([library-only], [AS_HELP_STRING([--enable-library-only],
+  [build only libnprof, which needs just libc and libunwind: no nprof, and no HTTP endpoint])])
+AM_CONDITIONAL([EVERYTHING], [test "$enable_library_only" != yes])
+AM_COND_IF([EVERYTHING], [
+  NPROF_REQUIRE([GLIB], [gio-unix-2.0 >= 2.72], [libglib2.0-dev])
+  NPROF_REQUIRE([DW], [libdw libelf], [libdw-dev])
+  NPROF_REQUIRE([LZMA], [liblzma], [liblzma-dev])
+  NPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
+  NPROF_REQUIRE([DEFLATE], [libdeflate], [libdeflate-dev])
+  NPROF_REQUIRE([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
+  NPROF_REQUIRE([CAPSTONE], [capstone], [libcapstone-dev])
+  NPROF_REQUIRE([CURL], [libcurl], [libcurl4-openssl-dev])
+  NPROF_REQUIRE([EDIT], [libedit], [libedit-dev])
+  NPROF_REQUIRE([JANSSON], [jansson], [libjansson-dev])
+  NPROF_REQUIRE([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev])
+  AC_CHECK_HEADER([libiberty/demangle.h], [], [NPROF_MISSING([libiberty], [libiberty-dev])])
+  AC_PATH_PROG([PROTOC_C], [protoc-c])
+  AS_IF([test -z "$PROTOC_C"], [NPROF_MISSING([protoc-c], [protobuf-c-compiler])])
+
+  AC_PATH_PROG([DOT], [dot])
+  AS_IF([test -z "$DOT"], [AC_MSG_WARN([call graphs need dot at run time: install graphviz])])
+  PKG_CHECK_MODULES([GTEST], [gtest_main], [], [AC_MSG_NOTICE([make check needs libgtest-dev])])
+])
 NPROF_REPORT_MISSING
 
-AC_PATH_PROG([DOT], [dot])
-AS_IF([test -z "$DOT"], [AC_MSG_WARN([call graphs need dot at run time: install graphviz])])
-
-# The tests. Debian's Python comes first, since it is the one that sees Debian's packages.
-PKG_CHECK_MODULES([GTEST], [gtest_main], [], [AC_MSG_WARN([make check needs libgtest-dev])])
+# Debian's Python comes first, since it is the one that sees Debian's packages.
 AC_ARG_VAR([PYTHON], [the Python that runs the tests and benchmarks])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
+NPROF_PYTHONDIR
 
 AC_CONFIG_FILES([Makefile nprof.pc libprofiler.pc])
 AC_OUTPUT

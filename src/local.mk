@@ -6,7 +6,7 @@ HOST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src $(UNWIND_CFLAGS)
 HOST_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -foptimize-sibling-calls -fasynchronous-unwind-tables
 
 noinst_LTLIBRARIES = libhost.la libapi.la
-libhost_la_SOURCES =
+libhost_la_SOURCES = %D%/base/system_aarch64.h
 libhost_la_CPPFLAGS = $(HOST_CPPFLAGS)
 libhost_la_CFLAGS = $(HOST_CFLAGS)
 libapi_la_SOURCES =
@@ -37,7 +37,22 @@ libprofiler_la_LDFLAGS = $(HOST_LDFLAGS)
 EXTRA_libprofiler_la_DEPENDENCIES = %D%/api/exports.map
 EXTRA_DIST += %D%/api/exports.map
 
+# libnprof.a has one member, which __libc_start_main pulls in whole, and whose inner names cannot
+# clash with the host's.
+lib_LIBRARIES = %D%/libnprof.a
+%C%_libnprof_a_SOURCES =
+%C%_libnprof_a_LIBADD = %D%/libnprof.o
+%D%/libnprof.o: libapi.la libhost.la
+	$(AM_V_CCLD)$(CC) -r -nostdlib -o $@.tmp -Wl,--whole-archive $(^:%.la=.libs/%.a) && \
+		$(OBJCOPY) --localize-hidden $@.tmp $@ && rm $@.tmp
+CLEANFILES += %D%/libnprof.o
+
+if EVERYTHING
 include %D%/http/local.mk
+endif
+
+# Automake hands these folders to libtool unquoted, which then only writes them into the .la files.
+$(lib_LTLIBRARIES) $(pkglib_LTLIBRARIES): private override libdir = /usr/lib
 
 include_HEADERS = include/nprof.h
 nprofincludedir = $(includedir)/nprof

@@ -2,6 +2,7 @@
  * cancellation, and may have been replaced by the host or by us. All of it is signal-safe. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -11,15 +12,25 @@
 
 #if defined(__x86_64__)
 #include "base/system_x86_64.h"
+#elif defined(__aarch64__)
+#include "base/system_aarch64.h"
 #else
 #error "nprof does not support this architecture"
 #endif
+
+/* Set for a call that the host's seccomp filter would punish; it then fails without being made. */
+enum {
+    SYSTEM_CALL_LIMIT = 512
+};
+__attribute__((weak, visibility("hidden"))) _Atomic bool system_call_is_refused[SYSTEM_CALL_LIMIT];
 
 /* system_call(SYS_read, file, buffer, size) returns the result, or minus the error number.
  * A call that is new to the library also goes into the list in api/sandbox.c. */
 #define system_call(...) SYSTEM_CALL(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYSTEM_CALL(number, a, b, c, d, e, f, ...)                                                 \
-    system_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    (system_call_is_refused[number]                                                                \
+         ? -EPERM                                                                                  \
+         : system_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)))
 
 /* Any other model of thread-local storage may allocate on first use. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

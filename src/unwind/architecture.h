@@ -7,6 +7,8 @@
 
 #if defined(__x86_64__)
 #include "unwind/x86_64.h"
+#elif defined(__aarch64__)
+#include "unwind/aarch64.h"
 #endif
 
 struct registers {
@@ -22,7 +24,10 @@ void registers_from_context(struct registers *registers, const ucontext_t *conte
 void registers_capture(struct registers *registers);
 
 /* If the registers are those of the code that returns from a signal handler, the address of the
- * interrupted context; or else 0. That code must be in a loaded object. */
+ * interrupted context; or else 0. The SIGNAL_RETURN_SIZE bytes of code must be readable. */
+enum {
+    SIGNAL_RETURN_SIZE = 9
+};
 uintptr_t signal_frame_context(const struct registers *registers);
 
 /* Whether the instruction that ends at `address` looks like a call. `target` is where a direct call
@@ -37,3 +42,9 @@ uintptr_t coroutine_return_address(void);
 
 /* Calls function(argument) on the stack that ends at `top`, which is aligned to 16 bytes. */
 void call_on_stack(void *argument, void (*function)(void *), void *top);
+
+/* For the files that implement all this: the text of a function, with an unwind table. */
+#define ASSEMBLY_FUNCTION(name, body)                                                              \
+    ".pushsection .text\n.balign 16\n.globl " name "\n.hidden " name "\n.type " name               \
+    ", @function\n" name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name ", . - " name      \
+    "\n.popsection\n"

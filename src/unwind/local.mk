@@ -1,4 +1,6 @@
 libhost_la_SOURCES += \
+	%D%/aarch64.c \
+	%D%/aarch64.h \
 	%D%/architecture.h \
 	%D%/frame_search.c \
 	%D%/frame_search.h \

@@ -1,0 +1,32 @@
+/* Registers on AArch64, by their DWARF numbers. Include unwind/architecture.h instead. */
+#pragma once
+
+enum {
+    REGISTER_FRAME = 29,
+    REGISTER_SPARE = REGISTER_FRAME, /* no other register gives a frame's address */
+    REGISTER_RETURN = 30,            /* the link register */
+    REGISTER_STACK = 31,
+    REGISTER_PC = 32,
+    REGISTER_COUNT = 33,
+};
+
+/* How much of a ucontext_t holds registers_from_context's input. */
+enum {
+    SIGNAL_CONTEXT_SIZE = 448
+};
+
+/* A frame pointer leads to the saved frame pointer and return address. gcc puts that pair below the
+ * locals, so it does not tell where the frame ends, and a rule needs room for a long way to it. */
+enum {
+    FRAME_RECORD_ENDS_FRAME = false,
+    RULE_SLOT_BITS = 17,
+    RULE_SPARE_BITS = 1,
+};
+
+/* Removes the signature of pointer authentication. A processor without it does nothing here. */
+static inline uintptr_t return_address_strip(uintptr_t address)
+{
+    register uintptr_t link __asm__("x30") = address;
+    __asm__("hint 7" /* xpaclri */ : "+r"(link));
+    return link;
+}
