@@ -7,14 +7,17 @@
 #include <sys/mman.h>
 
 enum {
-    FIRST_BITS = 11,
+    FIRST_BITS = 8,
     LAST_BITS = 32
 };
 
-_Atomic uint64_t block_filter[BLOCK_FILTER_BITS / 64];
+enum {
+    FILTER_PLACES_PER_BLOCK = 128
+};
 
-/* How many blocks have each bit. One that reaches its limit stays there. */
-static uint8_t *filter_counts;
+/* On a cache line of its own, which is hardly ever written. */
+_Alignas(64) _Atomic uint32_t block_filter_mask = (1 << BLOCK_FILTER_FIRST_BITS) - 1;
+_Alignas(64) uint8_t block_filter[1 << BLOCK_FILTER_LAST_BITS];
 
 /* Open addressing, at most half full. A reader without the lock may still be in a table that was
  * outgrown, so those give back their pages and keep their addresses. */
@@ -50,15 +53,45 @@ bool blocks_probably_hold(uintptr_t address)
     return moves_before % 2 || moves != moves_before;
 }
 
-static void count_in_filter(uintptr_t address, int change)
+static int filter_bits(void)
 {
-    size_t index = block_filter_index(address);
-    if (filter_counts[index] < UINT8_MAX)
-        filter_counts[index] += change;
-    if (filter_counts[index])
-        block_filter[index / 64] |= UINT64_C(1) << index % 64;
-    else
-        block_filter[index / 64] &= ~(UINT64_C(1) << index % 64);
+    return __builtin_popcount(block_filter_mask);
+}
+
+static uint8_t *filter_place(uintptr_t address, int bits)
+{
+    return &block_filter[address / BLOCK_FILTER_GRAIN & ((1U << bits) - 1)];
+}
+
+/* A count that reaches its limit stays there. */
+static void change_count(uint8_t *place, int change)
+{
+    if (*place < UINT8_MAX)
+        __atomic_store_n(place, *place + change, __ATOMIC_RELAXED);
+}
+
+/* A reader may have any mask that there was since the block came, so it is counted under each. */
+static void count_under_wider_mask(uintptr_t address, int bits, int change)
+{
+    if (filter_place(address, bits) != filter_place(address, bits - 1))
+        change_count(filter_place(address, bits), change);
+}
+
+static void widen_filter(void)
+{
+    int bits = filter_bits() + 1;
+    const struct block *table = tables[table_bits];
+    for (size_t place = 0; place < (size_t)1 << table_bits; place++)
+        if (table[place].address)
+            count_under_wider_mask(table[place].address, bits, 1);
+    block_filter_mask = (1U << bits) - 1;
+}
+
+static void count_in_filter(const struct block *block, int change)
+{
+    change_count(filter_place(block->address, block->filter_bits), change);
+    for (int bits = filter_bits(); bits > block->filter_bits; bits--)
+        count_under_wider_mask(block->address, bits, change);
 }
 
 static void insert(const struct block *block, int bits)
@@ -79,7 +112,7 @@ static void wipe(void *memory, size_t size)
 static bool grow(void)
 {
     int old = table_bits, bits = old ? old + 1 : FIRST_BITS;
-    if (bits > LAST_BITS || (!filter_counts && !(filter_counts = memory_map(BLOCK_FILTER_BITS))) ||
+    if (bits > LAST_BITS ||
         (!tables[bits] && !(tables[bits] = memory_map(sizeof(struct block) << bits))))
         return false;
     moves++;
@@ -92,12 +125,16 @@ static bool grow(void)
     return true;
 }
 
-bool blocks_add(const struct block *block)
+bool blocks_add(struct block block)
 {
     if (count >= ((size_t)1 << table_bits) / 2 && !grow())
         return false;
-    insert(block, table_bits);
-    count_in_filter(block->address, 1);
+    if (count * FILTER_PLACES_PER_BLOCK > block_filter_mask &&
+        filter_bits() < BLOCK_FILTER_LAST_BITS)
+        widen_filter();
+    block.filter_bits = filter_bits();
+    insert(&block, table_bits);
+    count_in_filter(&block, 1);
     count++;
     return true;
 }
@@ -108,7 +145,7 @@ static void remove_at(size_t gap)
     int bits = table_bits;
     struct block *table = tables[bits];
     size_t mask = ((size_t)1 << bits) - 1;
-    count_in_filter(table[gap].address, -1);
+    count_in_filter(&table[gap], -1);
     count--;
     moves++;
     for (size_t place = after(gap, bits); table[place].address; place = after(place, bits))
@@ -122,7 +159,7 @@ static void remove_at(size_t gap)
 
 bool blocks_take(uintptr_t address, uint64_t last_serial, struct block *block)
 {
-    if (!blocks_might_hold(address))
+    if (!count)
         return false;
     int bits = table_bits;
     const struct block *table = tables[bits];
@@ -147,10 +184,10 @@ void blocks_remove_profile(uint32_t profile)
 
 void blocks_clear(void)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(block_filter); i++)
+    for (size_t i = 0, mask = block_filter_mask; i <= mask; i++)
         if (block_filter[i])
             block_filter[i] = 0;
-    wipe(filter_counts, BLOCK_FILTER_BITS);
+    block_filter_mask = (1 << BLOCK_FILTER_FIRST_BITS) - 1;
     for (int bits = FIRST_BITS; bits <= LAST_BITS; bits++)
         wipe(tables[bits], sizeof(struct block) << bits);
     table_bits = 0;

@@ -10,32 +10,33 @@
 struct block {
     uintptr_t address;
     uint64_t size, serial;
-    uint32_t site, profile;
+    uint32_t site;
+    uint8_t profile;
+    uint8_t filter_bits; /* set by blocks_add */
 };
 
-/* One bit for every 16 bytes of address, wrapping at 16 MB. Neighbours share a cache line, so the
- * test adds little to what the host keeps in cache. With 10 GB in use, 2% of it is set. */
+/* The filter counts blocks by the low bits of their address. Every free reads it, and what that
+ * costs is the cache that it takes from the host. So the part in use starts at 4 KB, and grows only
+ * to keep false alarms under 1%. */
 enum {
-    BLOCK_FILTER_BITS = 1 << 20,
-    BLOCK_FILTER_GRAIN = 16
+    BLOCK_FILTER_GRAIN = 16,
+    BLOCK_FILTER_FIRST_BITS = 12,
+    BLOCK_FILTER_LAST_BITS = 22
 };
-extern __attribute__((visibility("hidden"))) _Atomic uint64_t block_filter[BLOCK_FILTER_BITS / 64];
-
-static inline size_t block_filter_index(uintptr_t address)
-{
-    return address / BLOCK_FILTER_GRAIN % BLOCK_FILTER_BITS;
-}
+extern __attribute__((visibility("hidden"))) _Atomic uint32_t block_filter_mask;
+extern __attribute__((visibility("hidden"))) uint8_t block_filter[1 << BLOCK_FILTER_LAST_BITS];
 
 /* These never miss a block that the calling thread may free. The second is seldom wrong. */
 static inline bool blocks_might_hold(uintptr_t address)
 {
-    size_t index = block_filter_index(address);
-    return atomic_load_explicit(&block_filter[index / 64], memory_order_relaxed) >> index % 64 & 1;
+    uint32_t mask = atomic_load_explicit(&block_filter_mask, memory_order_acquire);
+    return __atomic_load_n(&block_filter[(uint32_t)address / BLOCK_FILTER_GRAIN & mask],
+                           __ATOMIC_RELAXED);
 }
 bool blocks_probably_hold(uintptr_t address);
 
 /* Returns false if there is no memory. */
-bool blocks_add(const struct block *block);
+bool blocks_add(struct block block);
 
 /* Takes out one block at `address` with a serial up to `last_serial`, if there is one. */
 bool blocks_take(uintptr_t address, uint64_t last_serial, struct block *block);

@@ -101,8 +101,8 @@ static void add_to(unsigned index, const struct allocation *allocation, const st
         struct region region = {address, address + allocation->size, chance, heap_serial, site};
         is_followed = is_followed && regions_add(&profile->regions, sites, &region);
     } else {
-        struct block block = {address, allocation->size, heap_serial, site, index};
-        is_followed = is_followed && blocks_add(&block);
+        struct block block = {address, allocation->size, heap_serial, site, .profile = index};
+        is_followed = is_followed && blocks_add(block);
         profile->block_count += is_followed;
         if (is_followed)
             sites_hold(sites, site, amount);
