@@ -26,6 +26,11 @@ include doc/examples/local.mk
 include tests/local.mk
 include tests/soak/local.mk
 include tests/packaging/local.mk
+
+print-lint-flags: $(BUILT_SOURCES)
+	@echo $(DEFS) -I. -I$(srcdir)/tests $(TOOL_TEST_CPPFLAGS) $(UNWIND_CFLAGS) $(LINT_CPPFLAGS)
+
+.PHONY: print-lint-flags
 endif
 
 # The loader finds a new library only through its cache, and only in the folders that it knows.
@@ -34,8 +39,3 @@ install-exec-hook:
 	elif ldconfig -vNX 2>/dev/null | cut -d : -f 1 | grep -qxF '$(libdir)'; then \
 		ldconfig || echo 'Run ldconfig as root, so that programs find libnprof.so.'; \
 	else echo 'For programs to find libnprof.so, add $(libdir) to LD_LIBRARY_PATH.'; fi
-
-print-lint-flags: $(BUILT_SOURCES)
-	@echo $(DEFS) -I. -I$(srcdir)/tests $(TOOL_TEST_CPPFLAGS) $(UNWIND_CFLAGS) $(LINT_CPPFLAGS)
-
-.PHONY: print-lint-flags

@@ -57,7 +57,6 @@ NPROF_REPORT_MISSING
 # Debian's Python comes first, since it is the one that sees Debian's packages.
 AC_ARG_VAR([PYTHON], [the Python that runs the tests and benchmarks])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
-NPROF_PYTHONDIR
 
 AC_CONFIG_FILES([Makefile nprof.pc libprofiler.pc])
 AC_OUTPUT
