@@ -3,6 +3,7 @@
 #include "api/lifecycle.h"
 #include "base/next.h"
 #include "sample/hidden_mask.h"
+#include "sample/signal_stack.h"
 #include "sample/signals.h"
 
 #include <errno.h>
@@ -23,7 +24,7 @@ static int unblock(signal_set blocked, int result)
 
 static signal_set before_exec(void)
 {
-    lifecycle_before_exec();
+    signal_stack_call_with_room(lifecycle_before_exec);
     return block_hidden_signals();
 }
 
@@ -31,7 +32,7 @@ static int exec_failed(signal_set blocked, int result)
 {
     int saved_errno = errno;
     unblock(blocked, result);
-    lifecycle_after_exec();
+    signal_stack_call_with_room(lifecycle_after_exec);
     errno = saved_errno;
     return result;
 }
@@ -52,6 +53,13 @@ EXPORT int fexecve(int file, char *const arguments[], char *const environment[])
 {
     signal_set blocked = before_exec();
     return exec_failed(blocked, NEXT(fexecve)(file, arguments, environment));
+}
+
+EXPORT int execveat(int directory, const char *path, char *const arguments[],
+                    char *const environment[], int flags)
+{
+    signal_set blocked = before_exec();
+    return exec_failed(blocked, NEXT(execveat)(directory, path, arguments, environment, flags));
 }
 
 EXPORT int execv(const char *path, char *const arguments[])
@@ -107,3 +115,18 @@ DEFINE_EXEC_LIST(execlp, execvpe, false)
 
 DEFINE_SPAWN(posix_spawn)
 DEFINE_SPAWN(posix_spawnp)
+
+EXPORT int system(const char *command)
+{
+    /* Without a hidden signal this is a tail call, and leaves no frame of ours in a long wait. */
+    signal_set blocked = block_hidden_signals();
+    return blocked ? unblock(blocked, NEXT(system)(command)) : NEXT(system)(command);
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    signal_set blocked = block_hidden_signals();
+    FILE *stream = NEXT(popen)(command, mode);
+    unblock(blocked, 0);
+    return stream;
+}

@@ -1,20 +1,8 @@
 /* The calls that the library's own threads would get in the way of. */
-#include "base/next.h"
-#include "base/process.h"
-#include "sample/own_thread.h"
-#include "sample/wall_clock.h"
+#include "api/interpose_own_threads.h"
 
-/* The kernel lets only a process with one thread enter some namespaces. */
-#define WITHOUT_OWN_THREADS(call)                                                                  \
-    ({                                                                                             \
-        bool is_ours = process_is_ours();                                                          \
-        if (is_ours)                                                                               \
-            own_threads_pause();                                                                   \
-        int result = (call);                                                                       \
-        if (is_ours)                                                                               \
-            own_threads_resume();                                                                  \
-        result;                                                                                    \
-    })
+#include "base/next.h"
+#include "sample/wall_clock.h"
 
 EXPORT int unshare(int flags)
 {
@@ -24,6 +12,11 @@ EXPORT int unshare(int flags)
 EXPORT int setns(int file, int kind)
 {
     return WITHOUT_OWN_THREADS(NEXT(setns)(file, kind));
+}
+
+EXPORT int capset(void *header, const void *capabilities)
+{
+    return WITHOUT_OWN_THREADS(NEXT(capset)(header, capabilities));
 }
 
 EXPORT int dlclose(void *library)

@@ -1,6 +1,9 @@
 /* The ways to make a child, or to end, that run no handler of pthread_atfork or atexit. */
 #include "api/lifecycle.h"
 #include "base/next.h"
+#include "base/process.h"
+#include "sample/cpu_clock.h"
+#include "sample/signal_stack.h"
 
 #include <stdarg.h>
 
@@ -24,8 +27,20 @@ static int run_child(void *start)
     const struct child_start *child = start;
     lifecycle_after_fork();
     int status = child->routine(child->argument);
-    lifecycle_finish();
+    signal_stack_call_with_room(lifecycle_finish);
     return status;
+}
+
+/* A thread that shares the caller's thread-local storage. A census finds out when it has ended. */
+static void follow_bare_thread(pid_t id)
+{
+    BLOCK_SIGNALS(saved);
+    HOLD(&threads_lock);
+    struct thread *thread = threads_find_unannounced(id);
+    if (thread || (thread = threads_allocate())) {
+        threads_enter(thread, id, true);
+        cpu_clock_add_thread(thread, true);
+    }
 }
 
 EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...)
@@ -39,12 +54,16 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
     struct child_start start = {routine, argument};
     if (routine && lifecycle_follows_clone(flags))
         return NEXT(clone)(run_child, stack, flags, &start, parent_id, storage, child_id);
-    return NEXT(clone)(routine, stack, flags, argument, parent_id, storage, child_id);
+    int child = NEXT(clone)(routine, stack, flags, argument, parent_id, storage, child_id);
+    if (child > 0 && (flags & (CLONE_THREAD | CLONE_SETTLS | CLONE_VFORK)) == CLONE_THREAD &&
+        signals_borrowed() && thread_current && process_is_ours())
+        follow_bare_thread(child);
+    return child;
 }
 
 EXPORT void _exit(int status)
 {
-    lifecycle_finish();
+    signal_stack_call_with_room(lifecycle_finish);
     NEXT(_exit)(status);
     __builtin_unreachable();
 }

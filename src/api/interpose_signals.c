@@ -1,12 +1,9 @@
-/* Shows the host its handlers, masks and alternate stack as they would be without us. */
+/* Shows the host its handlers and alternate stack as they would be without us. */
 #include "base/next.h"
 #include "base/process.h"
-#include "sample/cpu_tick.h"
-#include "sample/hidden_mask.h"
 #include "sample/signal_stack.h"
 #include "sample/signals.h"
-
-#include <errno.h>
+#include "sample/spare_signal.h"
 
 /* Not in the child of vfork, which has handlers of its own and no timer. */
 static bool is_watching(void)
@@ -16,14 +13,19 @@ static bool is_watching(void)
 
 static bool is_borrowed(int number)
 {
-    return number >= 1 && number <= LAST_SIGNAL && signals_borrowed() & signal_bit(number) &&
-           process_is_ours();
+    return number >= 1 && number <= LAST_SIGNAL && number != SPARE_SIGNAL &&
+           signals_borrowed() & signal_bit(number) && process_is_ours();
 }
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
-    return is_watching() ? signals_host_action(number, action, previous)
-                         : NEXT(sigaction)(number, action, previous);
+    return number != SPARE_SIGNAL && is_watching() ? signals_host_action(number, action, previous)
+                                                   : NEXT(sigaction)(number, action, previous);
+}
+
+EXPORT int __sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    return sigaction(number, action, previous);
 }
 
 static sighandler_t set_handler(int number, sighandler_t handler, int flags)
@@ -37,6 +39,16 @@ EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
     return is_borrowed(number) && handler != SIG_ERR ? set_handler(number, handler, SA_RESTART)
                                                      : NEXT(signal)(number, handler);
+}
+
+EXPORT sighandler_t bsd_signal(int number, sighandler_t handler)
+{
+    return signal(number, handler);
+}
+
+EXPORT sighandler_t ssignal(int number, sighandler_t handler)
+{
+    return signal(number, handler);
 }
 
 /* What signal means in strict ISO C. */
@@ -74,22 +86,6 @@ EXPORT sighandler_t sigset(int number, sighandler_t handler)
     return signal_set_load(&mask) & signal_bit(number) ? SIG_HOLD : previous.sa_handler;
 }
 
-EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
-{
-    return signals_borrowed() ? hidden_mask_change(how, set, previous, signals_needed())
-                              : NEXT(pthread_sigmask)(how, set, previous);
-}
-
-EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *previous)
-{
-    if (!signals_borrowed())
-        return NEXT(sigprocmask)(how, set, previous);
-    int error = pthread_sigmask(how, set, previous);
-    if (error)
-        errno = error;
-    return error ? -1 : 0;
-}
-
 EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
 {
     if (!is_watching())
@@ -98,36 +94,13 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
     return signal_stack_host_change(thread_current, stack, previous);
 }
 
-/* A sample can be pending where the mask was set behind our back. The host must not get it. */
-EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *details, const struct timespec *timeout)
+/* glibc installs its handler for the spare signal when it first cancels a thread. */
+EXPORT int pthread_cancel(pthread_t handle)
 {
-    if (!signals_borrowed())
-        return NEXT(sigtimedwait)(set, details, timeout);
-    siginfo_t received;
-    int number;
-    do
-        number = NEXT(sigtimedwait)(set, &received, timeout);
-    while (number > 0 && cpu_tick_is_sample(&received));
-    if (number > 0 && details)
-        *details = received;
-    return number;
-}
-
-EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *details)
-{
-    return sigtimedwait(set, details, NULL);
-}
-
-EXPORT int sigwait(const sigset_t *set, int *number)
-{
-    if (!signals_borrowed())
-        return NEXT(sigwait)(set, number);
-    int received;
-    do
-        received = sigtimedwait(set, NULL, NULL);
-    while (received < 0 && errno == EINTR);
-    if (received < 0)
-        return errno;
-    *number = received;
-    return 0;
+    int error = NEXT(pthread_cancel)(handle);
+    if (is_watching()) {
+        BLOCK_SIGNALS(saved);
+        signals_reclaim_spare();
+    }
+    return error;
 }

@@ -1,92 +1,139 @@
 /* What programs do through syscall() and prctl() that would otherwise go unseen. */
+#include "api/interpose_masks.h"
+#include "api/interpose_own_threads.h"
 #include "api/lifecycle.h"
 #include "api/sandbox.h"
+#include "base/descriptor.h"
+#include "base/memory.h"
 #include "base/next.h"
+#include "base/process.h"
+#include "sample/signal_stack.h"
 #include "sample/signals.h"
+#include "sample/spare_signal.h"
 
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 
-enum {
-    MOST_ARGUMENTS = 6
-};
+/* syscall with every argument spelled out, which lets ours end in a jump to it. */
+typedef long call_function(long number, long a, long b, long c, long d, long e, long f);
+#define CALL_PARAMETERS long number, long a, long b, long c, long d, long e, long f
+#define CALL_ARGUMENTS number, a, b, c, d, e, f
 
-/* The kernel's struct sigaction. */
-struct raw_action {
-    sighandler_t handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    signal_set mask;
-};
-
-static long raw_sigaction(int number, const struct raw_action *raw, struct raw_action *raw_previous)
+static long pass_on(CALL_PARAMETERS)
 {
-    struct sigaction action = {0}, previous;
-    if (raw) {
-        action = (struct sigaction){.sa_handler = raw->handler, .sa_flags = raw->flags};
-        signal_set_store(&action.sa_mask, raw->mask);
-    }
-    if (sigaction(number, raw ? &action : NULL, &previous) != 0)
-        return -1;
-    if (raw_previous)
-        *raw_previous =
-            (struct raw_action){previous.sa_handler, (unsigned)previous.sa_flags,
-                                previous.sa_restorer, signal_set_load(&previous.sa_mask)};
+    return ((call_function *)next_function(INTERPOSED_syscall))(CALL_ARGUMENTS);
+}
+
+static long raw_sigaction(CALL_PARAMETERS)
+{
+    int signal_number = a;
+    if (signal_number < 1 || signal_number > LAST_SIGNAL ||
+        !(signals_borrowed() & signal_bit(signal_number)) || d != sizeof(signal_set) ||
+        !process_is_ours() || (b && !memory_is_readable(b)) || (c && !memory_is_readable(c)))
+        return pass_on(CALL_ARGUMENTS);
+    struct sigaction action = b ? action_from_kernel((const void *)b) : (struct sigaction){0};
+    struct sigaction previous;
+    signals_host_action(signal_number, b ? &action : NULL, &previous);
+    if (c)
+        *(struct kernel_action *)c = action_to_kernel(&previous);
     return 0;
 }
 
-static bool is_borrowed(long number)
+/* The mask is set as asked: such a caller may be about to do what no handler survives. */
+static long raw_sigprocmask(CALL_PARAMETERS)
 {
-    return number >= 1 && number <= LAST_SIGNAL && signals_borrowed() & signal_bit(number);
+    if (signals_needed() && ((int)a == SIG_BLOCK || (int)a == SIG_SETMASK) && memory_is_readable(b))
+        interpose_expect_blocked(signal_set_load((const sigset_t *)b));
+    return pass_on(CALL_ARGUMENTS);
 }
 
-static void before_prctl(long option, long mode, long filter)
+static long raw_seccomp(CALL_PARAMETERS)
 {
-    if (option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || mode == SECCOMP_MODE_FILTER))
-        sandbox_expect(mode == SECCOMP_MODE_STRICT, (const void *)filter);
+    if ((unsigned)a == SECCOMP_SET_MODE_STRICT && !(unsigned)b)
+        sandbox_expect_strict();
+    if ((unsigned)a == SECCOMP_SET_MODE_FILTER)
+        sandbox_expect_filter((const void *)c, b & SECCOMP_FILTER_FLAG_TSYNC);
+    return pass_on(CALL_ARGUMENTS);
 }
 
-static bool is_followed_fork(long number, const long *arguments)
+static bool is_followed_fork(long number, long first, long second)
 {
-#ifdef SYS_fork
-    if (number == SYS_fork)
+    if (number == SYS_clone)
+        return !second && lifecycle_follows_clone(first);
+    if (number != SYS_clone3)
         return lifecycle_follows_clone(0);
-#endif
-    return number == SYS_clone && !arguments[1] && lifecycle_follows_clone(arguments[0]);
+    const struct clone_args *request = (const void *)first;
+    return process_is_ours() && memory_is_readable(first) && !request->stack &&
+           lifecycle_follows_clone(request->flags) && !(request->flags & CLONE_CLEAR_SIGHAND);
 }
 
-EXPORT long syscall(long number, ...)
+static long raw_fork(CALL_PARAMETERS)
 {
-    long arguments[MOST_ARGUMENTS];
-    va_list rest;
-    va_start(rest, number);
-    for (int i = 0; i < MOST_ARGUMENTS; i++)
-        arguments[i] = va_arg(rest, long);
-    va_end(rest);
-
-    if (number == SYS_rt_sigaction && is_borrowed((int)arguments[0]))
-        return raw_sigaction(arguments[0], (const void *)arguments[1], (void *)arguments[2]);
-    if (number == SYS_close_range)
-        return close_range(arguments[0], arguments[1], arguments[2]);
-    if (number == SYS_unshare)
-        return unshare(arguments[0]);
-    if (number == SYS_setns)
-        return setns(arguments[0], arguments[1]);
-    if (number == SYS_exit_group)
-        lifecycle_finish();
-    if (number == SYS_prctl)
-        before_prctl((int)arguments[0], arguments[1], arguments[2]);
-    if (number == SYS_seccomp && (unsigned)arguments[0] <= SECCOMP_SET_MODE_FILTER &&
-        ((unsigned)arguments[0] == SECCOMP_SET_MODE_FILTER || !(unsigned)arguments[1]))
-        sandbox_expect((unsigned)arguments[0] == SECCOMP_SET_MODE_STRICT,
-                       (const void *)arguments[2]);
-
-    bool is_followed = is_followed_fork(number, arguments);
-    long result = NEXT(syscall)(number, arguments[0], arguments[1], arguments[2], arguments[3],
-                                arguments[4], arguments[5]);
+    bool is_followed = is_followed_fork(number, a, b);
+    long result = pass_on(CALL_ARGUMENTS);
     if (is_followed && result == 0)
         lifecycle_after_fork();
     return result;
+}
+
+static long raw_close(CALL_PARAMETERS)
+{
+    /* Not through close, which is a cancellation point. */
+    return descriptors_find(a, a) >= 0 && process_is_ours() ? 0 : pass_on(CALL_ARGUMENTS);
+}
+
+/* Libraries wait and lock through syscall, so most calls must leave no frame of ours. */
+call_function interposed_syscall __asm__("syscall");
+EXPORT long interposed_syscall(CALL_PARAMETERS)
+{
+    switch (process_is_claimed() ? number : -1) {
+    case SYS_rt_sigaction:
+        return raw_sigaction(CALL_ARGUMENTS);
+    case SYS_rt_sigprocmask:
+        return raw_sigprocmask(CALL_ARGUMENTS);
+    case SYS_seccomp:
+        return raw_seccomp(CALL_ARGUMENTS);
+    case SYS_close:
+        return raw_close(CALL_ARGUMENTS);
+#ifdef SYS_fork
+    case SYS_dup2:
+        return dup2(a, b);
+    case SYS_fork:
+#endif
+    case SYS_clone:
+    case SYS_clone3:
+        return raw_fork(CALL_ARGUMENTS);
+    case SYS_close_range:
+        return close_range(a, b, c);
+    case SYS_dup3:
+        return dup3(a, b, c);
+    case SYS_execve:
+        return execve((const char *)a, (char *const *)b, (char *const *)c);
+    case SYS_execveat:
+        return execveat(a, (const char *)b, (char *const *)c, (char *const *)d, e);
+    case SYS_prctl:
+        return prctl(a, b, c, d, e);
+    case SYS_setns:
+        return setns(a, b);
+    case SYS_sigaltstack:
+        return sigaltstack((const stack_t *)a, (stack_t *)b);
+    case SYS_unshare:
+        return unshare(a);
+    case SYS_capset:
+    case SYS_setgid:
+    case SYS_setgroups:
+    case SYS_setregid:
+    case SYS_setresgid:
+    case SYS_setresuid:
+    case SYS_setreuid:
+    case SYS_setuid:
+        return WITHOUT_OWN_THREADS(pass_on(CALL_ARGUMENTS));
+    case SYS_exit_group:
+        signal_stack_call_with_room(lifecycle_finish);
+        break;
+    }
+    return pass_on(CALL_ARGUMENTS);
 }
 
 EXPORT int prctl(int option, ...)
@@ -96,6 +143,11 @@ EXPORT int prctl(int option, ...)
     long second = va_arg(rest, long), third = va_arg(rest, long);
     long fourth = va_arg(rest, long), fifth = va_arg(rest, long);
     va_end(rest);
-    before_prctl(option, second, third);
+    if (option == PR_SET_SECCOMP && second == SECCOMP_MODE_STRICT)
+        sandbox_expect_strict();
+    if (option == PR_SET_SECCOMP && second == SECCOMP_MODE_FILTER)
+        sandbox_expect_filter((const void *)third, false);
+    if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
+        return WITHOUT_OWN_THREADS(NEXT(prctl)(option, second, third, fourth, fifth));
     return NEXT(prctl)(option, second, third, fourth, fifth);
 }

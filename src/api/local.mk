@@ -10,7 +10,10 @@ libapi_la_SOURCES += \
 	%D%/interpose_descriptors.c \
 	%D%/interpose_exec.c \
 	%D%/interpose_own_threads.c \
+	%D%/interpose_own_threads.h \
 	%D%/interpose_process.c \
+	%D%/interpose_masks.c \
+	%D%/interpose_masks.h \
 	%D%/interpose_signals.c \
 	%D%/interpose_syscall.c \
 	%D%/interpose_threads.c \

@@ -4,49 +4,74 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/system.h"
+#include "sample/own_thread.h"
 
 #include <linux/seccomp.h>
 #include <string.h>
+#include <unistd.h>
 
-/* What sampling and writing need. Not perf_event_open, which is never tried under a filter. */
-static const int NEEDED_CALLS[] = {
-    SYS_clock_getres,
-    SYS_clock_gettime,
-    SYS_close,
-    SYS_fcntl,
-    SYS_flock,
-    SYS_fstat,
-    SYS_ftruncate,
-    SYS_futex,
-    SYS_getcwd,
-    SYS_getdents64,
-    SYS_getpid,
-    SYS_gettid,
-    SYS_madvise,
-    SYS_mmap,
-    SYS_mremap,
-    SYS_munmap,
-    SYS_newfstatat,
-    SYS_openat,
-    SYS_ppoll,
-    SYS_prctl,
-    SYS_pread64,
-    SYS_prlimit64,
-    SYS_pwrite64,
-    SYS_read,
-    SYS_readlinkat,
-    SYS_rt_sigaction,
-    SYS_rt_sigprocmask,
-    SYS_rt_sigreturn,
-    SYS_rt_sigtimedwait,
-    SYS_sigaltstack,
-    SYS_timer_create,
-    SYS_timer_delete,
-    SYS_timer_settime,
-    SYS_unlinkat,
-    SYS_write,
-    SYS_rt_sigqueueinfo,
-    SYS_rt_tgsigqueueinfo,
+/* The lists of calls end with -1. These must not even fail. */
+static const int VITAL_CALLS[] = {SYS_futex,          SYS_getpid,       SYS_gettid,
+                                  SYS_rt_sigprocmask, SYS_rt_sigreturn, -1};
+
+/* Without these, nothing can be sampled or written. */
+static const int ESSENTIAL_CALLS[] = {
+    SYS_clock_gettime, SYS_fstat,        SYS_mmap,         SYS_munmap,
+    SYS_pwrite64,      SYS_rt_sigaction, SYS_timer_delete, -1};
+
+/* The library goes on when these fail; libunwind makes two of them as it starts.
+ * Not perf_event_open, which is never tried under a filter. */
+static const int OTHER_CALLS[] = {SYS_clock_getres,
+                                  SYS_close,
+                                  SYS_close_range,
+                                  SYS_fcntl,
+                                  SYS_flock,
+                                  SYS_ftruncate,
+                                  SYS_get_robust_list,
+                                  SYS_getcwd,
+                                  SYS_getdents64,
+                                  SYS_madvise,
+                                  SYS_mincore,
+                                  SYS_mremap,
+                                  SYS_newfstatat,
+                                  SYS_openat,
+                                  SYS_pipe2,
+                                  SYS_ppoll,
+                                  SYS_prctl,
+                                  SYS_pread64,
+                                  SYS_prlimit64,
+                                  SYS_read,
+                                  SYS_readlinkat,
+                                  SYS_renameat,
+                                  SYS_rt_sigqueueinfo,
+                                  SYS_rt_sigtimedwait,
+                                  SYS_rt_tgsigqueueinfo,
+                                  SYS_sigaltstack,
+                                  SYS_tgkill,
+                                  SYS_timer_create,
+                                  SYS_timer_settime,
+                                  SYS_unlinkat,
+                                  SYS_write,
+                                  -1};
+
+/* What glibc calls to start and end a thread of ours, and what the endpoint's thread calls. */
+static const int THREAD_CALLS[] = {
+    SYS_clone,   SYS_clone3,          SYS_exit,       SYS_madvise,  SYS_mprotect,
+    SYS_rseq,    SYS_set_robust_list, SYS_accept4,    SYS_close,    SYS_recvfrom,
+    SYS_sendmsg, SYS_sendto,          SYS_setsockopt, SYS_shutdown, -1};
+
+/* What would start the library in an executed program, which inherits the filter unseen. The
+ * later ones would start a thread. */
+static char *const starters[] = {
+    "CPUPROFILE=", "HEAPPROFILE=", "CPUPROFILE_REALTIME=", "NPROF_ENABLE=", "NPROF_LISTEN=", NULL};
+enum {
+    FIRST_WITH_THREADS = 2
+};
+
+enum outcome {
+    ALLOWED,
+    FAILED,
+    PUNISHED
 };
 
 /* What the filter's accumulator may hold on reaching an instruction; several bits if several paths
@@ -57,12 +82,13 @@ enum {
     HOLDS_ANYTHING = 4
 };
 
-static bool is_harmless(const struct sock_filter *verdict)
+static enum outcome outcome_of(const struct sock_filter *verdict)
 {
     uint32_t action = verdict->k & SECCOMP_RET_ACTION_FULL;
-    return BPF_RVAL(verdict->code) == BPF_K &&
-           (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ||
-            action == SECCOMP_RET_ERRNO);
+    return BPF_RVAL(verdict->code) != BPF_K                           ? PUNISHED
+           : action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ? ALLOWED
+           : action == SECCOMP_RET_ERRNO                              ? FAILED
+                                                                      : PUNISHED;
 }
 
 static bool jump_is_taken(const struct sock_filter *jump, uint32_t value)
@@ -85,13 +111,13 @@ static unsigned held_after(const struct sock_filter *instruction, unsigned held)
 }
 
 /* Jumps only go forward, so one pass finds every instruction that the call can reach. */
-static bool may_punish(const struct sock_fprog *program, uint32_t call)
+static bool may_lead_to(const struct sock_fprog *program, uint32_t call, enum outcome least)
 {
     unsigned char reached[BPF_MAXINSNS + UINT8_MAX + 1] = {HOLDS_ANYTHING};
     for (size_t i = 0; i < program->len; i++) {
         const struct sock_filter *instruction = &program->filter[i];
         unsigned held = reached[i], class = BPF_CLASS(instruction->code);
-        if (held && class == BPF_RET && !is_harmless(instruction))
+        if (held && class == BPF_RET && outcome_of(instruction) >= least)
             return true;
         if (!held || class == BPF_RET)
             continue;
@@ -114,20 +140,58 @@ static bool may_punish(const struct sock_fprog *program, uint32_t call)
     return false;
 }
 
-static bool is_dangerous(const struct sock_fprog *program)
+static bool any_may_lead_to(const struct sock_fprog *program, const int *calls, enum outcome least)
 {
-    /* The kernel will reject these. */
-    if (!memory_is_readable((uintptr_t)program) || !program->len || program->len > BPF_MAXINSNS ||
-        !memory_is_readable((uintptr_t)program->filter))
-        return false;
-    for (size_t i = 0; i < ARRAY_SIZE(NEEDED_CALLS); i++)
-        if (may_punish(program, NEEDED_CALLS[i]))
+    for (; *calls >= 0; calls++)
+        if (may_lead_to(program, *calls, least))
             return true;
     return false;
 }
 
-void sandbox_expect(bool is_strict, const struct sock_fprog *program)
+/* The kernel will reject any other. */
+static bool is_sound(const struct sock_fprog *program)
 {
-    if (process_is_ours() && (is_strict || is_dangerous(program)))
-        lifecycle_forbid();
+    return memory_is_readable((uintptr_t)program) && program->len && program->len <= BPF_MAXINSNS &&
+           memory_is_readable((uintptr_t)program->filter) &&
+           memory_is_readable((uintptr_t)(program->filter + program->len) - 1);
+}
+
+static void withhold_settings(char *const *emptied)
+{
+    for (; *emptied; emptied++)
+        for (char **entry = environ; entry && *entry; entry++)
+            if (strncmp(*entry, *emptied, strlen(*emptied)) == 0)
+                *entry = *emptied;
+}
+
+void sandbox_expect_strict(void)
+{
+    if (!process_is_ours())
+        return;
+    own_threads_pause();
+    lifecycle_forbid();
+    withhold_settings(starters);
+}
+
+void sandbox_expect_filter(const struct sock_fprog *program, bool is_for_every_thread)
+{
+    if (!process_is_ours() || !is_sound(program))
+        return;
+    if (any_may_lead_to(program, VITAL_CALLS, FAILED) ||
+        any_may_lead_to(program, ESSENTIAL_CALLS, PUNISHED)) {
+        sandbox_expect_strict();
+        return;
+    }
+    if (any_may_lead_to(program, THREAD_CALLS, PUNISHED)) {
+        if (is_for_every_thread)
+            own_threads_pause();
+        system_call_is_refused[SYS_clone] = true;
+        withhold_settings(starters + FIRST_WITH_THREADS);
+    }
+    for (const int *call = OTHER_CALLS; *call >= 0; call++) {
+        if (may_lead_to(program, *call, PUNISHED)) {
+            system_call_is_refused[*call] = true;
+            withhold_settings(starters);
+        }
+    }
 }

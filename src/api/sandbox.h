@@ -1,9 +1,12 @@
 /* A seccomp filter may kill the host for a system call that we make. So we read each filter before
- * it is installed, and end profiling if it might. One that only makes calls fail is no danger. */
+ * it is installed, and from then on leave out the calls that it might punish. If one of them is
+ * essential, profiling ends. */
 #pragma once
 
 #include <linux/filter.h>
 #include <stdbool.h>
 
+void sandbox_expect_strict(void);
+
 /* `program` may be any pointer: libseccomp tests for the feature with NULL. */
-void sandbox_expect(bool is_strict, const struct sock_fprog *program);
+void sandbox_expect_filter(const struct sock_fprog *program, bool is_for_every_thread);

@@ -2,20 +2,42 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <mqueue.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <threads.h>
+#include <ucontext.h>
 #include <unistd.h>
+
+/* glibc exports these without declaring them. */
+int __sigaction(int number, const struct sigaction *action, struct sigaction *previous);
+int capset(void *header, const void *capabilities);
+sighandler_t bsd_signal(int number, sighandler_t handler);
 
 /* One name for each function that api/interpose_*.c defines. */
 #define INTERPOSED_FUNCTIONS(X)                                                                    \
     X(pthread_create)                                                                              \
     X(thrd_create)                                                                                 \
+    X(pthread_cancel)                                                                              \
+    X(timer_create)                                                                                \
+    X(mq_notify)                                                                                   \
+    X(__sigaction)                                                                                 \
+    X(bsd_signal)                                                                                  \
+    X(ssignal)                                                                                     \
+    X(sighold)                                                                                     \
+    X(sigblock)                                                                                    \
+    X(sigsetmask)                                                                                  \
+    X(setcontext)                                                                                  \
+    X(swapcontext)                                                                                 \
+    X(system)                                                                                      \
+    X(popen)                                                                                       \
+    X(execveat)                                                                                    \
     X(sigaction)                                                                                   \
     X(signal)                                                                                      \
     X(sysv_signal)                                                                                 \
@@ -49,6 +71,7 @@
     X(posix_spawnp)                                                                                \
     X(unshare)                                                                                     \
     X(setns)                                                                                       \
+    X(capset)                                                                                      \
     X(dlclose)                                                                                     \
     X(prctl)                                                                                       \
     X(syscall)

@@ -20,25 +20,44 @@ enum {
 static bool is_running; /* under threads_lock */
 static _Atomic int64_t time_to_census;
 
-/* A timer's signal would stay pending there, for sigwait or a signalfd to find. */
-static bool blocks_our_signal(const struct thread *thread)
+static signal_set blocked_signals(const struct thread *thread)
 {
     static const char FIELD[] = "\nSigBlk:\t";
     static char status[SMALL_PAGE]; /* under threads_lock */
     thread_file_read(thread->id, "status", status, sizeof status);
     const char *field = strstr(status, FIELD);
     signal_set mask;
-    if (!field || (field += strlen(FIELD), !text_read_number(&field, 16, &mask)))
-        return false;
-    /* glibc blocks even its own signals while it starts a thread, but not for long. */
-    return mask & signal_bit(signals_sampling()) && !(mask & GLIBC_SIGNALS);
+    return field && (field += strlen(FIELD), text_read_number(&field, 16, &mask)) ? mask : 0;
+}
+
+/* glibc registers a list of robust mutexes for each of its threads. Any other thread may have
+ * anything in the register for thread-local storage, and the handler could not run there. */
+static bool is_foreign(const struct thread *thread)
+{
+    void *ours = NULL, *theirs = NULL;
+    size_t size;
+    system_call(SYS_get_robust_list, 0, &ours, &size);
+    return ours && system_call(SYS_get_robust_list, thread->id, &theirs, &size) == 0 && !theirs;
+}
+
+/* Returns 0 if the thread cannot be signalled, at least for now. A signal that it blocks would stay
+ * pending, for a signalfd to find. */
+static int signal_for(const struct thread *thread)
+{
+    if (thread->is_announced)
+        return thread->is_ours ? 0 : signals_sampling();
+    if (is_foreign(thread))
+        return 0;
+    return blocked_signals(thread) & signal_bit(signals_sampling()) ? signals_spare()
+                                                                    : signals_sampling();
 }
 
 static void arm(struct thread *thread, int64_t delay)
 {
     thread->clock.is_aimed = false;
-    if (!thread->is_ours && (thread->is_announced || !blocks_our_signal(thread)))
-        thread_timer_create(thread, signals_sampling(), delay);
+    int number = signal_for(thread);
+    if (number)
+        thread_timer_create(thread, number, delay);
 }
 
 static void disarm(struct thread *thread)

@@ -36,14 +36,17 @@ void cpu_tick_prepare(void)
     recordings_note_clocks(clocks = FORMAT_CLOCK_TIMER);
 }
 
-static void consider_perf(struct thread *thread)
+static void consider_perf(struct thread *thread, const ucontext_t *context)
 {
     struct thread_clock *clock = &thread->clock;
     /* Opening costs tens of microseconds: not for threads that hardly run. */
     if (sampler.period >= tick || clock->perf.was_tried || ledger_total(thread) < tick)
         return;
     clock->perf.was_tried = true;
-    bool opened = signals_sampling() == SIGPROF && perf_clock_open(thread, sampler.period);
+    /* Its signal must get through, and finds the record by thread-local storage. */
+    bool opened = signals_sampling() == SIGPROF && thread == thread_current &&
+                  !(signal_set_load(&context->uc_sigmask) & signal_bit(SIGPROF)) &&
+                  perf_clock_open(thread, sampler.period);
     recordings_note_clocks(clocks |= opened ? FORMAT_CLOCK_PERF : FORMAT_CLOCK_PERF_REFUSED);
 }
 
@@ -80,7 +83,7 @@ static void on_tick(struct thread *thread, const ucontext_t *context)
         int64_t count = tick_may_pay(thread, context) ? ledger_pay(thread) : 0;
         if (count)
             sampler_take(thread, context, count);
-        consider_perf(thread);
+        consider_perf(thread, context);
     } else {
         ledger_pay(thread);
         thread->last_sample.depth = 0;
@@ -123,7 +126,9 @@ static void on_work_stack(void *argument)
     lock_release(&thread->lock);
     if (elapsed)
         interruption->afterwards(elapsed);
-    errno = saved_errno;
+    /* A thread made by clone shares errno with another, which may be running. */
+    if (thread == thread_current)
+        errno = saved_errno;
 }
 
 bool cpu_tick_is_sample(const siginfo_t *details)

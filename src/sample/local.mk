@@ -23,6 +23,8 @@ libhost_la_SOURCES += \
 	%D%/signal_stack.h \
 	%D%/signals.c \
 	%D%/signals.h \
+	%D%/spare_signal.c \
+	%D%/spare_signal.h \
 	%D%/thread_life.c \
 	%D%/thread_life.h \
 	%D%/thread_timer.c \

@@ -1,8 +1,10 @@
 #include "sample/signal_stack.h"
 
 #include "base/next.h"
+#include "base/process.h"
 #include "sample/signals.h"
 
+#include <errno.h>
 #include <sys/auxv.h>
 
 /* What a small handler of the host's needs beyond the kernel's frame, and what ours does. */
@@ -11,18 +13,31 @@ enum {
     OUR_HANDLER_ROOM = 512
 };
 
-/* Kernels before 5.14 do not give the size of their frame; this covers AVX-512. */
+/* The kernel's frame with AVX-512. */
 enum {
-    ASSUMED_FRAME_SIZE = 3632
+    USUAL_FRAME_SIZE = 3632
 };
 
 /* The host's stack, if not even one frame fits on it: a sample there would kill the host. */
 static THREAD_LOCAL stack_t withheld;
 
-static size_t frame_size(void)
+/* Kernels before 5.14 do not say. */
+static size_t largest_frame(void)
 {
+    int saved_errno = errno;
     size_t size = getauxval(AT_MINSIGSTKSZ);
-    return size ? size : ASSUMED_FRAME_SIZE;
+    errno = saved_errno;
+    return size ? size : USUAL_FRAME_SIZE;
+}
+
+/* The largest includes 8 KB for AMX, which a process can use only if its stacks have that room. */
+static size_t certain_frame(void)
+{
+#ifdef __x86_64__
+    if (largest_frame() > USUAL_FRAME_SIZE)
+        return USUAL_FRAME_SIZE;
+#endif
+    return largest_frame();
 }
 
 static stack_t our_stack(const struct thread *thread)
@@ -41,12 +56,12 @@ static bool judge(const stack_t *stack)
 {
     if (stack->ss_flags & SS_DISABLE || !stack->ss_size)
         return true;
-    if (stack->ss_size < frame_size() + OUR_HANDLER_ROOM) {
+    if (stack->ss_size < certain_frame() + OUR_HANDLER_ROOM) {
         withheld = *stack;
         return true;
     }
-    if (stack->ss_size < 2 * frame_size() + HOST_HANDLER_ROOM)
-        signals_spare_alternate_stacks();
+    if (stack->ss_size < 2 * largest_frame() + HOST_HANDLER_ROOM)
+        signals_avoid_alternate_stacks();
     return false;
 }
 
@@ -88,4 +103,22 @@ int signal_stack_host_change(struct thread *thread, const stack_t *stack, stack_
         signal_stack_install(thread);
     }
     return 0;
+}
+
+static void call(void *function)
+{
+    ((void (*)(void))function)();
+}
+
+void signal_stack_call_with_room(void (*function)(void))
+{
+    if (!process_is_ours())
+        return;
+    BLOCK_SIGNALS(saved);
+    const struct thread *thread = thread_current;
+    if (thread && thread->id == current_thread_id())
+        call_on_stack(function, call,
+                      thread->workspace->work_stack + sizeof thread->workspace->work_stack);
+    else
+        function();
 }

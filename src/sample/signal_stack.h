@@ -14,3 +14,7 @@ void signal_stack_install_on_return(struct thread *thread, ucontext_t *context);
 
 /* sigaltstack, as the host sees it. `thread` may be NULL. */
 int signal_stack_host_change(struct thread *thread, const stack_t *stack, stack_t *previous);
+
+/* If the process is ours, calls the function with signals blocked, on the stack that samples use.
+ * The host may exit or exec from a small stack, as in a crash handler. */
+void signal_stack_call_with_room(void (*function)(void));

@@ -4,18 +4,16 @@
 #include "base/next.h"
 #include "sample/handler_masks.h"
 #include "sample/hidden_mask.h"
+#include "sample/spare_signal.h"
 
-/* Valgrind, QEMU and Java take the highest few, and programs count up from SIGRTMIN. */
-enum {
-    SPARE_SIGNAL = LAST_SIGNAL - 5
-};
+static const struct sigaction BY_DEFAULT = {.sa_handler = SIG_DFL};
 
 static struct lock lock;
 static struct signal_hooks hooks;
 static _Atomic signal_set borrowed, needed;
 static atomic_int sampling;
-static int spare;
-static struct sigaction host_actions[2]; /* the spare's is the second */
+static int first;                        /* SIGPROF, or the user's choice */
+static struct sigaction host_actions[2]; /* the spare's is the second, and is glibc's */
 static bool alternate_stacks_are_tight;
 
 int signals_sampling(void)
@@ -35,7 +33,7 @@ signal_set signals_needed(void)
 
 static struct sigaction *host_action(int number)
 {
-    return &host_actions[number == spare];
+    return &host_actions[number == SPARE_SIGNAL];
 }
 
 static bool is_handler(const struct sigaction *action)
@@ -43,43 +41,63 @@ static bool is_handler(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-/* The caller holds the lock. */
-static int install(int number)
+/* The signals that our timers may be sending. */
+static signal_set in_use(void)
+{
+    return needed | (borrowed & signal_bit(SPARE_SIGNAL));
+}
+
+static int set_action(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    return number == SPARE_SIGNAL ? spare_signal_action(first, action, previous)
+                                  : NEXT(sigaction)(number, action, previous);
+}
+
+/* From here to give_way, the caller holds the lock. */
+static int install(int number, struct sigaction *previous)
 {
     const struct sigaction *host = host_action(number);
-    if (host->sa_handler == SIG_IGN && !(needed & signal_bit(number)))
-        return NEXT(sigaction)(number, host, NULL);
+    if (host->sa_handler == SIG_IGN && number == first && !needed)
+        return set_action(number, host, previous);
     /* The host's handler runs inside ours, so ours must start on the stack that it expects. */
     const int shared_flags = SA_ONSTACK | SA_RESTART;
     struct sigaction ours = {
         .sa_sigaction = hooks.handle,
         .sa_flags = SA_SIGINFO | (is_handler(host) ? host->sa_flags & shared_flags : shared_flags),
     };
-    /* sigfillset leaves out the signal that cancels threads. */
+    /* sigfillset leaves out glibc's own signals. */
     signal_set_store(&ours.sa_mask, ALL_SIGNALS);
-    return NEXT(sigaction)(number, &ours, NULL);
+    return set_action(number, &ours, previous);
 }
 
-/* The caller holds the lock. */
-static void update_handler_masks(void)
-{
-    signal_set unused_by_host = 0;
-    for (int number = 1; number <= LAST_SIGNAL; number++)
-        if (needed & signal_bit(number) && !is_handler(host_action(number)))
-            unused_by_host |= signal_bit(number);
-    handler_masks_set_policy(borrowed, unused_by_host, alternate_stacks_are_tight ? needed : 0);
-}
-
+/* Whatever action is in place, unless it is ours, becomes the host's. */
 static bool borrow(int number)
 {
-    if (NEXT(sigaction)(number, NULL, host_action(number)) != 0)
+    struct sigaction replaced;
+    if (install(number, &replaced) != 0)
         return false;
-    needed |= signal_bit(number);
-    if (install(number) != 0) {
-        needed &= ~signal_bit(number);
-        return false;
+    if (replaced.sa_sigaction != hooks.handle) {
+        *host_action(number) = replaced;
+        install(number, NULL);
     }
     borrowed |= signal_bit(number);
+    return true;
+}
+
+static void update_handler_masks(void)
+{
+    handler_masks_set_policy(borrowed, needed, alternate_stacks_are_tight ? in_use() : 0);
+}
+
+/* If this returns true, call the hook once the lock is released. */
+static bool give_way(void)
+{
+    if (!needed || !borrow(SPARE_SIGNAL))
+        return false;
+    sampling = SPARE_SIGNAL;
+    needed = 0;
+    install(first, NULL);
+    update_handler_masks();
     return true;
 }
 
@@ -89,51 +107,55 @@ bool signals_borrow(int chosen, bool avoid_sigprof, const struct signal_hooks *n
     if (borrowed)
         return true;
     hooks = *new_hooks;
-    struct sigaction current = {0};
-    NEXT(sigaction)(SIGPROF, NULL, &current);
-    int first = chosen                                           ? chosen
-                : avoid_sigprof || current.sa_handler != SIG_DFL ? SPARE_SIGNAL
-                                                                 : SIGPROF;
-    if (!borrow(first))
+    sampling = first = chosen ? chosen : SIGPROF;
+    needed = signal_bit(first);
+    if (!borrow(first)) {
+        needed = 0;
         return false;
-    sampling = first;
-    if (!chosen && first == SIGPROF) {
-        spare = SPARE_SIGNAL;
-        if (!borrow(spare))
-            spare = 0;
     }
+    if (host_action(first)->sa_handler != SIG_DFL || (avoid_sigprof && !chosen))
+        give_way();
     update_handler_masks();
     return true;
 }
 
-/* The caller holds the lock, and calls the hook afterwards if this returns true. */
-static bool give_way(int number)
+int signals_spare(void)
 {
-    if (number != sampling || !spare || number == spare)
-        return false;
-    sampling = spare;
-    needed = signal_bit(spare);
-    return true;
+    HOLD(&lock);
+    if (!(borrowed & signal_bit(SPARE_SIGNAL)) && borrow(SPARE_SIGNAL))
+        update_handler_masks();
+    return borrowed & signal_bit(SPARE_SIGNAL) ? SPARE_SIGNAL : 0;
+}
+
+void signals_reclaim_spare(void)
+{
+    HOLD(&lock);
+    if (borrowed & signal_bit(SPARE_SIGNAL))
+        borrow(SPARE_SIGNAL);
+}
+
+void signals_give_way(void)
+{
+    lock_acquire(&lock);
+    bool moved = give_way();
+    lock_release(&lock);
+    if (moved)
+        hooks.moved();
 }
 
 static void replace_host_action(int number, const struct sigaction *action,
                                 struct sigaction *previous)
 {
-    lock_acquire(&lock);
+    if (action && action->sa_handler != SIG_DFL && number == first)
+        signals_give_way();
+    HOLD(&lock);
     struct sigaction old = *host_action(number);
-    bool moved = false;
     if (action) {
         *host_action(number) = *action;
-        moved = action->sa_handler != SIG_DFL && give_way(number);
-        install(number);
-        if (moved || is_handler(&old) != is_handler(action))
-            update_handler_masks();
+        install(number, NULL);
     }
-    lock_release(&lock);
     if (previous)
         *previous = old;
-    if (moved)
-        hooks.moved();
 }
 
 int signals_host_action(int number, const struct sigaction *action, struct sigaction *previous)
@@ -143,6 +165,7 @@ int signals_host_action(int number, const struct sigaction *action, struct sigac
     BLOCK_SIGNALS(saved);
     if (borrowed & signal_bit(number)) {
         replace_host_action(number, action, previous);
+        saved = hidden_mask_adopt(saved | hidden_mask_get(saved), needed & ~saved);
         return 0;
     }
     HOLD(&lock);
@@ -163,14 +186,19 @@ static void send_again(int number, siginfo_t *details, bool to_this_thread)
 static void defer(int number, siginfo_t *details, ucontext_t *context)
 {
     hidden_mask_reveal(&context->uc_sigmask, signal_bit(number));
-    lock_acquire(&lock);
-    bool moved = give_way(number);
-    if (moved)
-        update_handler_masks();
-    lock_release(&lock);
-    if (moved)
-        hooks.moved();
+    signals_give_way();
     send_again(number, details, details->si_code == SI_TKILL);
+}
+
+/* It returns if the default is to ignore the signal, as it is for a container's first process. */
+static void act_by_default(int number, siginfo_t *details)
+{
+    HOLD(&lock);
+    set_action(number, &BY_DEFAULT, NULL);
+    send_again(number, details, true);
+    signal_mask_change(SIG_UNBLOCK, signal_bit(number));
+    signal_mask_change(SIG_BLOCK, signal_bit(number));
+    install(number, NULL);
 }
 
 void signals_forward(int number, siginfo_t *details, ucontext_t *context)
@@ -181,24 +209,21 @@ void signals_forward(int number, siginfo_t *details, ucontext_t *context)
         return;
     }
     struct sigaction action;
-    const struct sigaction by_default = {.sa_handler = SIG_DFL};
     replace_host_action(number, NULL, &action);
-    if (action.sa_handler == SIG_DFL) {
-        NEXT(sigaction)(number, &by_default, NULL);
-        send_again(number, details, true);
-    }
+    if (action.sa_handler == SIG_DFL)
+        act_by_default(number, details);
     if (!is_handler(&action))
         return;
 
     if (action.sa_flags & SA_RESETHAND)
-        replace_host_action(number, &by_default, NULL);
+        replace_host_action(number, &BY_DEFAULT, NULL);
     mask |= signal_set_load(&action.sa_mask);
     signal_mask_change(SIG_SETMASK,
                        action.sa_flags & SA_NODEFER ? mask : mask | signal_bit(number));
     action.sa_sigaction(number, details, context);
 }
 
-void signals_spare_alternate_stacks(void)
+void signals_avoid_alternate_stacks(void)
 {
     HOLD(&lock);
     if (!alternate_stacks_are_tight) {
@@ -211,12 +236,12 @@ void signals_show_ignored(bool shown)
 {
     HOLD(&lock);
     for (int number = 1; number <= LAST_SIGNAL; number++) {
-        if (!(needed & signal_bit(number)) || host_action(number)->sa_handler != SIG_IGN)
+        if (!(in_use() & signal_bit(number)) || host_action(number)->sa_handler != SIG_IGN)
             continue;
         if (shown)
-            NEXT(sigaction)(number, host_action(number), NULL);
+            set_action(number, host_action(number), NULL);
         else
-            install(number);
+            install(number, NULL);
     }
 }
 

@@ -1,8 +1,8 @@
 /* Borrows the sampling signal from the host, which goes on seeing its own handlers for it.
  *
- * Samples come by SIGPROF. A spare real-time signal is borrowed with it, and takes over as soon as
- * the host shows that it uses SIGPROF itself. Our handlers stay installed from then on, also
- * between profiles, since a signal may still be on its way. Signal-safe, but for signals_borrow. */
+ * Samples come by SIGPROF. The spare signal (see spare_signal.h) takes over as soon as the host
+ * shows that it uses SIGPROF itself. Our handlers stay installed from then on, also between
+ * profiles, since a signal may still be on its way. Signal-safe, but for signals_borrow. */
 #pragma once
 
 #include "base/signal_set.h"
@@ -14,8 +14,8 @@ struct signal_hooks {
     void (*moved)(void);
 };
 
-/* Does nothing the second time. `chosen` is the user's choice of signal, which then has no spare,
- * or 0. `avoid_sigprof` starts with the spare. Call it with signals blocked. */
+/* Does nothing the second time. `chosen` is the user's choice in place of SIGPROF, or 0.
+ * `avoid_sigprof` starts with the spare. Call it with signals blocked. */
 bool signals_borrow(int chosen, bool avoid_sigprof, const struct signal_hooks *hooks);
 
 int signals_sampling(void);
@@ -24,6 +24,13 @@ signal_set signals_borrowed(void);
 /* The borrowed signals that must never be really blocked. */
 signal_set signals_needed(void);
 
+/* Call these three with signals blocked. The first readies the spare signal for a thread that has
+ * the other blocked, and returns its number, or 0. The second moves every thread to it, for good.
+ * The third puts our handler back, after glibc may have installed its own. */
+int signals_spare(void);
+void signals_give_way(void);
+void signals_reclaim_spare(void);
+
 /* sigaction, as the host sees it. */
 int signals_host_action(int number, const struct sigaction *action, struct sigaction *previous);
 
@@ -31,7 +38,7 @@ int signals_host_action(int number, const struct sigaction *action, struct sigac
 void signals_forward(int number, siginfo_t *details, ucontext_t *context);
 
 /* Keeps samples out of the host's handlers that run on an alternate stack, from now on. */
-void signals_spare_alternate_stacks(void);
+void signals_avoid_alternate_stacks(void);
 
 /* Around an exec: lets the new program inherit what the host has set to be ignored. */
 void signals_show_ignored(bool shown);

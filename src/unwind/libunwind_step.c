@@ -36,12 +36,20 @@ static unw_addr_space_t _Atomic space;
 
 /* Tells the child of a fork whether a thread was inside, and may have held libunwind's mutex. */
 static struct lock lock;
+static _Atomic pid_t thread_inside;
+static uintptr_t library_start, library_size;
+
+/* A step reads a few thousand words at the most; a wrong table can make it loop for ever. */
+enum {
+    MOST_READS = 100000
+};
 
 struct step {
     const struct placement *placement;
     struct table_index index;
     const struct registers *registers;
     struct stack_reader *reader;
+    unsigned reads;
     bool needed_unknown_register;
 };
 
@@ -81,7 +89,7 @@ __attribute__((no_sanitize_address)) static int access_memory(unw_addr_space_t f
 {
     (void)from;
     struct step *step = argument;
-    if (write)
+    if (write || ++step->reads > MOST_READS)
         return -UNW_EINVAL;
     if (address % sizeof *value == 0 && address >= (uintptr_t)step->index.first &&
         address < (uintptr_t)step->index.limit) {
@@ -144,9 +152,16 @@ const char *libunwind_load(void)
     if (!created)
         return "out of memory";
 
+    struct dl_find_object place;
+    _dl_find_object(found.step, &place);
+
     BLOCK_SIGNALS(saved);
     HOLD(&lock);
+    thread_inside = current_thread_id();
     set_up_without_pipe(&found, created);
+    thread_inside = 0;
+    library_start = (uintptr_t)place.dlfo_map_start;
+    library_size = (uintptr_t)place.dlfo_map_end - library_start;
     libunwind = found;
     space = created;
     return NULL;
@@ -158,15 +173,17 @@ enum step_result libunwind_step(const struct placement *placement, uintptr_t add
     struct registers callee = *registers;
     callee.values[REGISTER_PC] = address;
     struct step step = {.placement = placement, .registers = &callee, .reader = reader};
+    BLOCK_SIGNALS(saved);
+    HOLD(&lock);
     if (!space || !table_index_open(placement, &step.index))
         return STEP_FAILED;
 
-    BLOCK_SIGNALS(saved);
-    HOLD(&lock);
     unw_cursor_t cursor;
+    thread_inside = current_thread_id();
     int result = libunwind.start(&cursor, space, &step);
     if (result == 0)
         result = libunwind.step(&cursor);
+    thread_inside = 0;
     if (result <= 0)
         return step.needed_unknown_register ? STEP_NEEDS_REGISTER
                : result == 0                ? STEP_OUTERMOST
@@ -178,8 +195,22 @@ enum step_result libunwind_step(const struct placement *placement, uintptr_t add
     return STEP_DONE;
 }
 
+bool libunwind_takes_mask_change(const void *caller)
+{
+    pid_t inside = thread_inside;
+    if (inside && inside == current_thread_id())
+        return true;
+    if (space && (uintptr_t)caller - library_start < library_size) {
+        BLOCK_SIGNALS(saved);
+        HOLD(&lock);
+        space = NULL;
+    }
+    return false;
+}
+
 void libunwind_after_fork(void)
 {
+    thread_inside = 0;
     if (!lock_try(&lock))
         space = NULL;
     lock_reset(&lock);

@@ -23,4 +23,9 @@ const char *libunwind_load(void);
 enum step_result libunwind_step(const struct placement *placement, uintptr_t address,
                                 struct registers *registers, struct stack_reader *reader);
 
+/* libunwind calls sigprocmask around its own locks. Within a step this returns true, and the call
+ * must do nothing: it would let signals into a sample. Any other call from libunwind means that the
+ * host uses it too, and may be sampled while it holds those locks; so we use it no more. */
+bool libunwind_takes_mask_change(const void *caller);
+
 void libunwind_after_fork(void);
