@@ -1,0 +1,193 @@
+/* What a program may do with its signal handlers. */
+#include "scenario.h"
+
+#include <setjmp.h>
+#include <sys/time.h>
+
+sighandler_t bsd_signal(int number, sighandler_t handler);
+
+static volatile sig_atomic_t received[NSIG];
+
+static void count(int number)
+{
+    received[number]++;
+}
+
+static bool can_be_handled(int number)
+{
+    return number != SIGKILL && number != SIGSTOP && (number <= SIGSYS || number >= SIGRTMIN);
+}
+
+#define EACH_SIGNAL(number)                                                                        \
+    for (int number = 1; (number) <= SIGRTMAX; (number)++)                                         \
+        if (can_be_handled(number))
+
+SCENARIO(sees_no_handler_of_ours)
+{
+    work(USUAL_WORK);
+    struct sigaction action;
+    EACH_SIGNAL(number)
+    {
+        CHECK(sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
+    }
+}
+
+SCENARIO(handles_every_signal)
+{
+    EACH_SIGNAL(number)
+    {
+        handle(number, count, 0);
+        raise(number);
+    }
+    work(USUAL_WORK);
+    EACH_SIGNAL(number)
+    {
+        CHECK(received[number] == 1);
+    }
+}
+
+SCENARIO(resets_every_signal)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    work(USUAL_WORK);
+}
+
+SCENARIO(ignores_every_signal)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_IGN);
+    raise(SIGPROF);
+    work(USUAL_WORK);
+}
+
+SCENARIO(resets_every_signal_by_system_call)
+{
+    handle(SIGPROF, count, 0);
+    const long by_default[4] = {0};
+    for (int number = 1; number < NSIG; number++)
+        syscall(SYS_rt_sigaction, number, by_default, NULL, 8);
+    CHECK(syscall(SYS_rt_sigaction, SIGPROF, 8, NULL, 8) == -1 && errno == EFAULT);
+    work(USUAL_WORK);
+}
+
+SCENARIO(uses_old_names_for_signal)
+{
+    sighandler_t (*const setters[])(int, sighandler_t) = {bsd_signal, ssignal, sysv_signal, sigset};
+    for (int i = 0; i < 4; i++) {
+        CHECK(setters[i](SIGPROF, SIG_DFL) == SIG_DFL);
+        work(USUAL_WORK / 4.0);
+    }
+}
+
+SCENARIO(has_its_own_profiling_timer)
+{
+    handle(SIGPROF, count, SA_RESTART);
+    const struct itimerval every_20_ms = {{0, 20000}, {0, 20000}};
+    CHECK(setitimer(ITIMER_PROF, &every_20_ms, NULL) == 0);
+    while (received[SIGPROF] < 5)
+        work(10);
+    /* The kernel charges whole ticks, so the timer can run a little ahead of the clock. */
+    CHECK(cpu_time() > 40 * MILLISECOND);
+}
+
+static void check_own_timer(int number, siginfo_t *details, void *context)
+{
+    CHECK(context && details->si_code == SI_TIMER && details->si_value.sival_int == 7);
+    received[number]++;
+}
+
+SCENARIO(has_its_own_cpu_timer_on_sigprof)
+{
+    struct sigaction action = {.sa_sigaction = check_own_timer, .sa_flags = SA_SIGINFO};
+    struct sigevent event = {
+        .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF, .sigev_value.sival_int = 7};
+    const struct itimerspec once = {.it_value.tv_nsec = 2 * MILLISECOND};
+    timer_t timer;
+    work(USUAL_WORK / 2.0);
+    CHECK(sigaction(SIGPROF, &action, NULL) == 0);
+    CHECK(timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &once, NULL) == 0);
+    do
+        work(USUAL_WORK / 2.0);
+    while (!received[SIGPROF]);
+    CHECK(received[SIGPROF] == 1);
+}
+
+SCENARIO(dies_of_its_own_sigprof, DIES_OF(SIGPROF))
+{
+    work(2 * USUAL_WORK);
+    kill(getpid(), SIGPROF);
+    pause();
+}
+
+SCENARIO(resets_sigprof_after_one_use, DIES_OF(SIGPROF))
+{
+    handle(SIGPROF, count, SA_RESETHAND);
+    raise(SIGPROF);
+    work(2 * USUAL_WORK);
+    CHECK(received[SIGPROF] == 1);
+    raise(SIGPROF);
+}
+
+static void work_in_handler(int number)
+{
+    work(USUAL_WORK);
+    count(number);
+}
+
+SCENARIO(works_in_a_handler_that_blocks_everything, UNDER(main))
+{
+    struct sigaction action = {.sa_handler = work_in_handler}, seen;
+    sigfillset(&action.sa_mask);
+    CHECK(sigaction(SIGUSR1, &action, NULL) == 0);
+    raise(SIGUSR1);
+    CHECK(sigaction(SIGUSR1, NULL, &seen) == 0 && sigismember(&seen.sa_mask, SIGPROF));
+}
+
+SCENARIO(works_in_its_own_sigprof_handler, UNDER(main))
+{
+    handle(SIGPROF, work_in_handler, 0);
+    raise(SIGPROF);
+    CHECK(received[SIGPROF] == 1);
+}
+
+static sigjmp_buf recovery;
+
+static void recover(int number)
+{
+    siglongjmp(recovery, number);
+}
+
+SCENARIO(jumps_out_of_fault_handlers)
+{
+    handle(SIGSEGV, recover, SA_ONSTACK);
+    volatile char *forbidden = guarded_stack(4096) - 1;
+    for (volatile int round = 0; round < 10; round++) {
+        for (volatile int fault = 0; fault < 100; fault++)
+            if (!sigsetjmp(recovery, true))
+                *forbidden = 1;
+        work(USUAL_WORK / 10.0);
+    }
+}
+
+static void fork_in_handler(int number)
+{
+    IN_CHILD(work(USUAL_WORK));
+    count(number);
+}
+
+SCENARIO(forks_in_a_handler)
+{
+    handle(SIGUSR1, fork_in_handler, 0);
+    raise(SIGUSR1);
+}
+
+SCENARIO(keeps_errno)
+{
+    for (int round = 0; round < 100; round++) {
+        errno = 1000 + round;
+        work(USUAL_WORK / 100.0);
+        CHECK(errno == 1000 + round);
+    }
+}
