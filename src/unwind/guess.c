@@ -14,14 +14,29 @@ bool is_return_address(uintptr_t address, uintptr_t *target)
     return stack_reader_admit(&reader, address - LONGEST_CALL) && follows_call(address, target);
 }
 
+bool is_signal_return(const struct registers *registers)
+{
+    struct stack_reader reader = {0};
+    uintptr_t code = registers->values[REGISTER_PC];
+    return stack_reader_admit(&reader, code) &&
+           stack_reader_admit(&reader, code + SIGNAL_RETURN_SIZE - sizeof code) &&
+           signal_frame_context(registers);
+}
+
 static bool leave_frameless_function(struct registers *registers, struct stack_reader *reader)
 {
-    uintptr_t *values = registers->values, caller, called;
-    if (!stack_read(reader, values[REGISTER_STACK], &caller) ||
-        !is_return_address(caller, &called) || values[REGISTER_PC] - called >= MAX_FRAMELESS_CODE)
+    const bool has_link_register = REGISTER_RETURN != REGISTER_PC;
+    uintptr_t *values = registers->values, caller = values[REGISTER_RETURN], called;
+    if (has_link_register ? !(registers->known & REGISTER_BIT(REGISTER_RETURN))
+                          : !stack_read(reader, values[REGISTER_STACK], &caller))
+        return false;
+    /* A return address between the callee's start and here is left from a call that has ended. */
+    caller = return_address_strip(caller);
+    if (!is_return_address(caller, &called) || values[REGISTER_PC] - called >= MAX_FRAMELESS_CODE ||
+        (caller > called && caller <= values[REGISTER_PC]))
         return false;
     values[REGISTER_PC] = caller;
-    values[REGISTER_STACK] += sizeof caller;
+    values[REGISTER_STACK] += has_link_register ? 0 : sizeof caller;
     return true;
 }
 
@@ -36,8 +51,9 @@ static bool follow_frame_pointer(struct registers *registers, struct stack_reade
     values[REGISTER_PC] = return_address_strip(caller);
     values[REGISTER_STACK] = frame + 2 * sizeof frame;
     values[REGISTER_FRAME] = outer;
-    registers->known &=
-        REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_STACK) | REGISTER_BIT(REGISTER_FRAME);
+    /* If the stack pointer is not known, its value is a lower bound. */
+    registers->known = REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_FRAME) |
+                       (FRAME_RECORD_ENDS_FRAME ? REGISTER_BIT(REGISTER_STACK) : 0);
     return true;
 }
 

@@ -9,3 +9,6 @@ bool guess_step(struct registers *registers, bool is_leaf);
 
 /* Whether `address` can be read and comes right after a call; see follows_call. */
 bool is_return_address(uintptr_t address, uintptr_t *target);
+
+/* Whether the registers are at code that returns from a signal handler. AArch64's has no table. */
+bool is_signal_return(const struct registers *registers);

@@ -190,8 +190,10 @@ enum step_result libunwind_step(const struct placement *placement, uintptr_t add
                                             : STEP_FAILED;
     registers->known = 0;
     for (int number = 0; number < REGISTER_COUNT; number++)
-        if (libunwind.get_register(&cursor, number, &registers->values[number]) == 0)
+        if (libunwind.get_register(&cursor, number == REGISTER_PC ? UNW_REG_IP : number,
+                                   &registers->values[number]) == 0)
             registers->known |= REGISTER_BIT(number);
+    registers->values[REGISTER_PC] = return_address_strip(registers->values[REGISTER_PC]);
     return STEP_DONE;
 }
 

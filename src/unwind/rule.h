@@ -1,7 +1,7 @@
 /* How to get from one instruction's frame to its caller's, in one word. */
 #pragma once
 
-#include <stdint.h>
+#include "unwind/architecture.h"
 
 enum rule_kind {
     RULE_NO_TABLE,
@@ -17,10 +17,10 @@ union rule {
     struct {
         uint64_t kind : 3;
         uint64_t base : 5;
-        uint64_t spare_slot : 8;
-        uint64_t frame_slot : 12;
-        uint64_t return_slot : 12;
-        uint64_t offset : 24;
+        uint64_t spare_slot : RULE_SPARE_BITS;
+        uint64_t frame_slot : RULE_SLOT_BITS;
+        uint64_t return_slot : RULE_SLOT_BITS;
+        uint64_t offset : 56 - RULE_SPARE_BITS - 2 * RULE_SLOT_BITS;
     };
     uint64_t word;
 };

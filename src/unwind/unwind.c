@@ -87,6 +87,13 @@ static enum step_result simple_step(struct walk *walk, union rule rule)
     struct registers *registers = &walk->registers;
     uintptr_t *values = registers->values;
     bool returns_by_register = !rule.return_slot;
+    /* After a guess, only the frame pointer tells where this frame is: it leads to its record. */
+    if (!FRAME_RECORD_ENDS_FRAME && !(registers->known & REGISTER_BIT(REGISTER_STACK)) &&
+        rule.frame_slot == rule.return_slot + 1) {
+        rule.base = REGISTER_FRAME;
+        rule.offset = rule.frame_slot * sizeof(uintptr_t);
+        registers->known |= REGISTER_BIT(REGISTER_STACK);
+    }
     if (!(registers->known & REGISTER_BIT(rule.base)) ||
         (returns_by_register && !(registers->known & REGISTER_BIT(REGISTER_RETURN))))
         return STEP_NEEDS_REGISTER;
@@ -142,8 +149,11 @@ static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
         union rule rule = placement ? find_rule(placement, address, is_caller)
                                     : (union rule){.kind = RULE_NO_TABLE};
         if (rule.kind == RULE_NO_TABLE && is_caller &&
-            !is_return_address(values[REGISTER_PC], &target))
-            return FORMAT_CUT_BAD_FRAME;
+            !is_return_address(values[REGISTER_PC], &target)) {
+            if (!is_signal_return(&walk->registers))
+                return FORMAT_CUT_BAD_FRAME;
+            rule.kind = RULE_SIGNAL_FRAME;
+        }
 
         if (stack->stack_pointers)
             stack->stack_pointers[stack->depth] = stack_pointer;

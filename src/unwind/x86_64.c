@@ -61,32 +61,29 @@ uintptr_t coroutine_return_address(void)
 
 _Static_assert(offsetof(struct registers, known) == 8 * 17, "registers_capture stores there");
 
-#define FUNCTION(name, body)                                                                       \
-    ".pushsection .text\n.globl " name "\n.hidden " name "\n.type " name ", @function\n" name      \
-    ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name ", . - " name "\n.popsection\n"
+__asm__(ASSEMBLY_FUNCTION("registers_capture",
+                          "mov %rbx, 8 * 3(%rdi)\n"
+                          "mov %rbp, 8 * 6(%rdi)\n"
+                          "lea 8(%rsp), %rax\n"
+                          "mov %rax, 8 * 7(%rdi)\n"
+                          "mov %r12, 8 * 12(%rdi)\n"
+                          "mov %r13, 8 * 13(%rdi)\n"
+                          "mov %r14, 8 * 14(%rdi)\n"
+                          "mov %r15, 8 * 15(%rdi)\n"
+                          "mov (%rsp), %rax\n"
+                          "mov %rax, 8 * 16(%rdi)\n"
+                          "movq $0x1f0c8, 8 * 17(%rdi)\n" /* the bits of those */
+                          "ret\n"));
 
-__asm__(FUNCTION("registers_capture", "mov %rbx, 8 * 3(%rdi)\n"
-                                      "mov %rbp, 8 * 6(%rdi)\n"
-                                      "lea 8(%rsp), %rax\n"
-                                      "mov %rax, 8 * 7(%rdi)\n"
-                                      "mov %r12, 8 * 12(%rdi)\n"
-                                      "mov %r13, 8 * 13(%rdi)\n"
-                                      "mov %r14, 8 * 14(%rdi)\n"
-                                      "mov %r15, 8 * 15(%rdi)\n"
-                                      "mov (%rsp), %rax\n"
-                                      "mov %rax, 8 * 16(%rdi)\n"
-                                      "movq $0x1f0c8, 8 * 17(%rdi)\n" /* the bits of those */
-                                      "ret\n"));
-
-__asm__(FUNCTION("call_on_stack", "push %rbp\n"
-                                  ".cfi_def_cfa_offset 16\n"
-                                  ".cfi_offset %rbp, -16\n"
-                                  "mov %rsp, %rbp\n"
-                                  ".cfi_def_cfa_register %rbp\n"
-                                  "mov %rdx, %rsp\n"
-                                  "call *%rsi\n"
-                                  "leave\n"
-                                  ".cfi_def_cfa %rsp, 8\n"
-                                  "ret\n"));
+__asm__(ASSEMBLY_FUNCTION("call_on_stack", "push %rbp\n"
+                                           ".cfi_def_cfa_offset 16\n"
+                                           ".cfi_offset %rbp, -16\n"
+                                           "mov %rsp, %rbp\n"
+                                           ".cfi_def_cfa_register %rbp\n"
+                                           "mov %rdx, %rsp\n"
+                                           "call *%rsi\n"
+                                           "leave\n"
+                                           ".cfi_def_cfa %rsp, 8\n"
+                                           "ret\n"));
 
 #endif

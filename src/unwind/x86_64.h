@@ -16,6 +16,13 @@ enum {
     SIGNAL_CONTEXT_SIZE = 256
 };
 
+/* A frame pointer leads to the saved frame pointer and return address: the frame's last words. */
+enum {
+    FRAME_RECORD_ENDS_FRAME = true,
+    RULE_SLOT_BITS = 12,
+    RULE_SPARE_BITS = 8,
+};
+
 static inline uintptr_t return_address_strip(uintptr_t address)
 {
     return address;
