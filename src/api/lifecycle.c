@@ -18,7 +18,7 @@
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
-static const struct service *const services[] = {&cpu_service, &heap_service};
+static const struct service *const services[] = {&cpu_service, &heap_service, &live_service};
 
 #define TELL_SERVICES(event, ...)                                                                  \
     for (size_t i = 0; i < ARRAY_SIZE(services); i++)                                              \
@@ -70,6 +70,7 @@ static void follow_fork(void)
     lifecycle_after_fork();
     /* Only after fork itself has glibc put right the locks that starting a thread takes. */
     wall_clock_revive();
+    TELL_SERVICES(revive);
 }
 
 bool lifecycle_prepare(void)

@@ -19,6 +19,24 @@ libapi_la_SOURCES += \
 	%D%/interpose_threads.c \
 	%D%/lifecycle.c \
 	%D%/lifecycle.h \
+	%D%/live_address.c \
+	%D%/live_address.h \
+	%D%/live_capture.c \
+	%D%/live_capture.h \
+	%D%/live_continuous.c \
+	%D%/live_continuous.h \
+	%D%/live_endpoint.c \
+	%D%/live_endpoint.h \
+	%D%/live_folder.c \
+	%D%/live_folder.h \
+	%D%/live_name.c \
+	%D%/live_name.h \
+	%D%/live_orders.c \
+	%D%/live_orders.h \
+	%D%/live_public.c \
+	%D%/live_service.c \
+	%D%/live_settings.c \
+	%D%/live_settings.h \
 	%D%/public.c \
 	%D%/public.h \
 	%D%/public_labels.c \

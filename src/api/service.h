@@ -3,13 +3,15 @@
 
 #include <stdbool.h>
 
-/* Any member may be NULL. All but `load` are called with signals blocked, and only in a process
- * that has been claimed; they may be inside a signal handler of the host's. */
+/* Any member may be NULL. All but `load` and `revive` are called with signals blocked, and only in
+ * a process that has been claimed; they may be inside a signal handler of the host's. */
 struct service {
     /* Before main, or inside dlopen: reads its settings, and starts if they say so. */
     void (*load)(void);
     /* In the child of a fork, where any lock may be held by a thread that is gone. */
     void (*after_fork)(void);
+    /* Follows it after fork itself, the one way that lets a child start threads. */
+    void (*revive)(void);
     /* An exec may fail, and then `after_exec` follows. */
     void (*before_exec)(void);
     void (*after_exec)(void);
@@ -18,4 +20,4 @@ struct service {
     void (*finish)(bool is_forbidden);
 };
 
-extern const struct service cpu_service, heap_service;
+extern const struct service cpu_service, heap_service, live_service;

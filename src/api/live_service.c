@@ -1,0 +1,120 @@
+/* What NPROF_ENABLE and NPROF_LISTEN ask for. One thread rotates files and takes orders. */
+#include "api/cpu_control.h"
+#include "api/live_capture.h"
+#include "api/live_continuous.h"
+#include "api/live_endpoint.h"
+#include "api/live_orders.h"
+#include "api/service.h"
+#include "api/settings.h"
+#include "base/message.h"
+#include "base/next.h"
+#include "heap/events.h"
+#include "sample/own_thread.h"
+
+#include <string.h>
+
+/* How long a host's unshare, or its end by pthread_exit, may have to wait for the thread. */
+#define LONGEST_WAIT (250 * MILLISECOND)
+
+/* A forked child may be arranging its descriptors for an exec, and ours would get in the way. */
+#define QUIET_TIME_AFTER_FORK (20 * MILLISECOND)
+
+static void keep(void);
+static struct own_thread keeper = {.name = "nprof-live", .run = keep};
+
+static bool is_wanted, has_endpoint;
+static int64_t quiet_time;
+static uint64_t filters_at_load;
+
+static void keep(void)
+{
+    heap_ignore_thread();
+    own_thread_sleep(&keeper, quiet_time);
+    while (!keeper.must_end) {
+        int64_t wait = live_continuous_tend();
+        live_orders_serve(wait < 0 ? 0 : wait < LONGEST_WAIT ? wait : LONGEST_WAIT);
+        if (!keeper.must_end)
+            live_endpoint_tend();
+        own_threads_exit_if_alone();
+    }
+}
+
+static void start_keeper(void)
+{
+    int error = own_thread_start(&keeper);
+    if (error)
+        message("cannot start the thread for rotation and captures: ", error_text(error));
+}
+
+static uint64_t count_seccomp_filters(void)
+{
+    static const char FIELD[] = "\nSeccomp_filters:\t";
+    static char status[4096];
+    uint64_t count = 0;
+    if (system_call(SYS_prctl, PR_GET_SECCOMP) > 0) {
+        file_read_start("/proc/thread-self/status", status, sizeof status);
+        const char *field = strstr(status, FIELD), *digits = field ? field + strlen(FIELD) : "";
+        text_read_number(&digits, 10, &count);
+    }
+    return count;
+}
+
+static void load(void)
+{
+    if (!settings_find("NPROF_ENABLE") && !settings_find("NPROF_LISTEN"))
+        return;
+    message_init();
+    const struct live_settings *settings = live_settings();
+    if (!settings->is_enabled && !settings_find("NPROF_LISTEN"))
+        return;
+    /* Threads are followed from the start, so that a capture can sample those that block signals.
+     */
+    int error = cpu_control_prepare(&settings->cpu);
+    if (error) {
+        message("this process cannot be profiled: ", error_text(error));
+        return;
+    }
+    filters_at_load = count_seccomp_filters();
+    has_endpoint = live_endpoint_start(&settings->folder);
+    is_wanted = live_continuous_start(settings, has_endpoint) || has_endpoint;
+    if (is_wanted)
+        start_keeper();
+}
+
+static void after_fork(void)
+{
+    live_capture_after_fork();
+    live_continuous_after_fork();
+    live_endpoint_after_fork();
+}
+
+static void revive(void)
+{
+    /* A filter of the host's own making may kill it for a new thread or a socket. */
+    if (!is_wanted || count_seccomp_filters() != filters_at_load)
+        return;
+    if (has_endpoint)
+        live_endpoint_join();
+    quiet_time = QUIET_TIME_AFTER_FORK;
+    start_keeper();
+}
+
+static void finish(bool is_forbidden)
+{
+    static char switched_off[] = "NPROF_ENABLE=", no_address[] = "NPROF_LISTEN=";
+    live_capture_finish();
+    if (!is_wanted)
+        return;
+    is_wanted = false;
+    live_endpoint_finish();
+    live_continuous_finish();
+    own_thread_dismiss(&keeper);
+    char **entry;
+    if (is_forbidden && (entry = settings_find("NPROF_ENABLE")))
+        *entry = switched_off;
+    if (is_forbidden && (entry = settings_find("NPROF_LISTEN")))
+        *entry = no_address;
+}
+
+const struct service live_service = {
+    .load = load, .after_fork = after_fork, .revive = revive, .finish = finish};
