@@ -143,6 +143,7 @@ class scoped_label
 } // namespace nprof
 #endif
 
+#include <nprof/capture.h>
 #include <nprof/heap.h>
 
 #endif

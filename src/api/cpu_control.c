@@ -49,6 +49,7 @@ int cpu_control_prepare(const struct cpu_settings *settings)
     if (!lifecycle_prepare())
         return EPERM;
     thread_life_init();
+    python_prepare(settings->python);
     if (!signals_borrowed()) {
         bool avoid_sigprof = host_has_gprof();
         BLOCK_SIGNALS(saved);
@@ -174,6 +175,7 @@ static int start(const struct cpu_request *request)
         /* The file holds the period in whole microseconds. */
         .period = SECOND / MICROSECOND / settings->frequency * MICROSECOND,
         .max_depth = settings->max_depth,
+        .wants_python = settings->python,
         .filter = request->filter,
         .filter_argument = request->filter_argument,
     };

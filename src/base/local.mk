@@ -18,6 +18,7 @@ libhost_la_SOURCES += \
 	%D%/process.h \
 	%D%/signal_set.h \
 	%D%/system.h \
+	%D%/system_aarch64.h \
 	%D%/system_x86_64.h \
 	%D%/text.c \
 	%D%/text.h

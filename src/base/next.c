@@ -1,6 +1,7 @@
 #include "base/next.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <gnu/libc-version.h>
 #include <link.h>
 
@@ -33,8 +34,8 @@ bool next_is_behind_us(void)
 
 void *next_lookup(const char *name)
 {
-    /* To glibc, an object's link map is its handle. */
-    return dlsym(next_is_behind_us() ? RTLD_NEXT : libc_object(), name);
+    /* A bare link map is no handle: only dlopen gives it a scope to search. */
+    return dlsym(next_is_behind_us() ? RTLD_NEXT : dlopen(LIBC_SO, RTLD_NOW | RTLD_NOLOAD), name);
 }
 
 void *next_function(enum interposed_function function)

@@ -15,10 +15,11 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct own_thread *all;
 static atomic_size_t running;
 static sem_t started;
+static THREAD_LOCAL struct own_thread *calling_thread;
 
 static void *run(void *argument)
 {
-    struct own_thread *thread = argument;
+    struct own_thread *thread = calling_thread = argument;
     thread->id = current_thread_id();
     system_call(SYS_prctl, PR_SET_NAME, thread->name);
     if (thread->wants_own_descriptors) {
@@ -36,6 +37,8 @@ static void *run(void *argument)
 
 static int start(struct own_thread *thread)
 {
+    if (system_call_is_refused[SYS_clone])
+        return EPERM;
     if (!thread->is_listed) {
         thread->is_listed = true;
         thread->next = all;
@@ -73,38 +76,47 @@ static void stop(struct own_thread *thread)
     own_thread_await(thread); /* the kernel counts it for a moment longer */
 }
 
-struct caller_state {
+struct turn {
+    bool is_taken;
     int saved_errno, cancellation;
 };
 
-static struct caller_state enter(void)
+/* One of our threads gives up once it is dismissed: the holder may be waiting for it to end. */
+static struct turn take_turn(void)
 {
-    struct caller_state state = {.saved_errno = errno};
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancellation);
-    pthread_mutex_lock(&mutex);
-    return state;
+    struct turn turn = {.saved_errno = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &turn.cancellation);
+    do
+        turn.is_taken = (calling_thread ? pthread_mutex_trylock : pthread_mutex_lock)(&mutex) == 0;
+    while (!turn.is_taken && own_thread_sleep(calling_thread, MILLISECOND));
+    return turn;
 }
 
-static void leave(const struct caller_state *state)
+static void end_turn(const struct turn *turn)
 {
-    pthread_mutex_unlock(&mutex);
-    pthread_setcancelstate(state->cancellation, NULL);
-    errno = state->saved_errno;
+    if (turn->is_taken)
+        pthread_mutex_unlock(&mutex);
+    pthread_setcancelstate(turn->cancellation, NULL);
+    errno = turn->saved_errno;
 }
 
-#define EXCLUSIVELY __attribute__((cleanup(leave), unused)) struct caller_state state = enter()
+#define TAKE_TURN(turn) __attribute__((cleanup(end_turn), unused)) struct turn turn = take_turn()
 
 int own_thread_start(struct own_thread *thread)
 {
     thread_life_init();
-    EXCLUSIVELY;
+    TAKE_TURN(turn);
+    if (!turn.is_taken)
+        return EAGAIN;
     stop(thread);
     return start(thread);
 }
 
 void own_thread_stop(struct own_thread *thread)
 {
-    EXCLUSIVELY;
+    TAKE_TURN(turn);
+    if (!turn.is_taken)
+        return;
     thread->is_paused = false;
     stop(thread);
 }
@@ -148,7 +160,7 @@ void own_threads_exit_if_alone(void)
 
 void own_threads_pause(void)
 {
-    EXCLUSIVELY;
+    TAKE_TURN(turn);
     for (struct own_thread *thread = all; thread; thread = thread->next) {
         thread->is_paused |= thread->is_joinable && !thread->must_end;
         stop(thread);
@@ -157,7 +169,7 @@ void own_threads_pause(void)
 
 void own_threads_resume(void)
 {
-    EXCLUSIVELY;
+    TAKE_TURN(turn);
     for (struct own_thread *thread = all; thread; thread = thread->next) {
         int error = thread->is_paused && !thread->is_joinable ? start(thread) : 0;
         if (error)

@@ -24,7 +24,8 @@ struct own_thread {
 };
 
 /* These two are not signal-safe; call them with none of our locks held. Starting first stops an
- * earlier run, and returns 0 or an error number. Stopping waits until the thread is gone. */
+ * earlier run, and returns 0 or an error number. Stopping waits until the thread is gone. One of
+ * our own threads that has been dismissed may get EAGAIN, and may stop nothing. */
 int own_thread_start(struct own_thread *thread);
 void own_thread_stop(struct own_thread *thread);
 

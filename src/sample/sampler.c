@@ -11,6 +11,9 @@ struct sampler_options sampler;
 static void read_name(const struct thread *thread, bool is_calling_thread,
                       char name[THREAD_NAME_SIZE])
 {
+    if (sampler.wants_python && python_read_name(&thread->workspace->capture.python, thread->id,
+                                                 is_calling_thread, sampler.threads[0], name))
+        return;
     size_t length;
     if (is_calling_thread)
         system_call(SYS_prctl, PR_GET_NAME, name);
@@ -39,6 +42,7 @@ static struct capture_request request_for(struct thread *thread, const struct re
         .registers = registers,
         .extent = &thread->extent,
         .max_depth = sampler.max_depth,
+        .wants_python = sampler.wants_python,
         .thread_id = thread->id,
         .thread_name = thread->name,
         .labels = thread->has_labels ? &thread->workspace->labels : NULL,

@@ -8,6 +8,7 @@
 struct sampler_options {
     int64_t period;
     uint32_t max_depth;
+    bool wants_python;
     char threads[PATTERN_MAX_LENGTH + 1]; /* "" for all */
     int (*filter)(void *argument);        /* gperftools' filter_in_thread, or NULL */
     void *filter_argument;
