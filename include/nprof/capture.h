@@ -51,7 +51,8 @@ struct nprof_frame {
 };
 
 /* Adds time that a coroutine spent suspended, on no thread, to a running wall capture. The frames
- * come innermost first. */
+ * come innermost first. Time that the capture has samples for, as of a thread that the coroutine
+ * waited for, is left out. */
 int nprof_capture_wait(const char *id, const struct nprof_frame *frames, size_t count,
                        int64_t nanoseconds, struct nprof_error *error);
 

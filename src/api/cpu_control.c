@@ -287,7 +287,15 @@ void cpu_control_add_to_capture(const struct sample *sample, int64_t time)
     labelled.label_count = user->label.key[0] != '\0';
     int64_t count = (user->unrecorded + time + sampler.period / 2) / sampler.period;
     user->unrecorded += time - count * sampler.period;
-    recording_add(user->recording, &labelled, count);
+    if (!count)
+        return;
+    wall_clock_settle();
+    struct recording_totals totals = recording_totals(user->recording);
+    int64_t uncovered =
+        (time_now(CLOCK_REALTIME) - totals.start_time) / sampler.period - (int64_t)totals.samples;
+    count = count < uncovered ? count : uncovered;
+    if (count > 0)
+        recording_add(user->recording, &labelled, count);
 }
 
 struct cpu_status cpu_control_status(char *path, size_t capacity, bool as_given)

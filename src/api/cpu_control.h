@@ -41,7 +41,7 @@ int cpu_control_stop_user(enum cpu_user user, struct recording_totals *totals);
  * fails, the old file goes on. */
 int cpu_control_rotate(const char *path);
 
-/* Adds time that no clock can see to the capture. */
+/* Adds time that no clock can see to the capture, as far as its samples do not cover it already. */
 void cpu_control_add_to_capture(const struct sample *sample, int64_t time);
 
 struct cpu_status {

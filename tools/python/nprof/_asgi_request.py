@@ -1,0 +1,120 @@
+"""Runs one ASGI request under a capture."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+import types
+from collections.abc import Awaitable, Callable, Coroutine, Generator, MutableMapping
+from typing import Any
+
+from nprof._asgi_captures import Capture
+from nprof._labels import labels
+from nprof._library import Error
+
+Scope = MutableMapping[str, Any]
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+App = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+LABEL = "nprof.request"
+LONGEST_CAPTURE = 300  # seconds, as for the endpoint
+
+log = logging.getLogger("nprof")
+
+
+def _suspended_frames(awaited: object) -> list[types.FrameType]:
+    frames = []
+    while frame := getattr(awaited, "cr_frame", None) or getattr(awaited, "gi_frame", None):
+        frames.append(frame)
+        awaited = getattr(awaited, "cr_await", None) or getattr(awaited, "gi_yieldfrom", None)
+    return frames
+
+
+@types.coroutine
+def _record_waits(
+    coroutine: Coroutine[Any, Any, None], capture: Capture
+) -> Generator[Any, Any, None]:
+    """Awaits the coroutine. While it is suspended it is on no thread, so no clock samples it."""
+    resume: Callable[[Any], Any] = coroutine.send
+    value: Any = None
+    while True:
+        try:
+            future = resume(value)
+        except StopIteration:
+            return
+        suspended_at = time.monotonic_ns()
+        try:
+            resume, value = coroutine.send, (yield future)
+        except BaseException as exception:
+            resume, value = coroutine.throw, exception
+        capture.add_wait(_suspended_frames(coroutine), time.monotonic_ns() - suspended_at)
+
+
+class ProfiledRequest:
+    def __init__(self, capture: Capture, page: bytes, receive: Receive, send: Send) -> None:
+        self._capture = capture
+        self._headers = [(b"x-profile-id", capture.id), (b"x-profile-url", page)]
+        self._receive, self._send = receive, send
+        self._read_ahead: asyncio.Queue[Message | Exception] = asyncio.Queue(maxsize=1)
+        self._bytes_left = float("inf")
+
+    def _stop(self) -> None:
+        try:
+            self._capture.stop()
+        except Error as error:
+            log.warning("nprof: %s", error)
+
+    async def _listen(self) -> None:
+        """Reads one message ahead of the app, which may never ask whether its client is there."""
+        while True:
+            try:
+                message = await self._receive()
+            except Exception as exception:
+                await self._read_ahead.put(exception)
+                continue
+            is_gone = message["type"] == "http.disconnect"
+            if is_gone:
+                self._stop()
+            await self._read_ahead.put(message)
+            while is_gone:
+                await self._read_ahead.put(message)
+
+    async def _app_receive(self) -> Message:
+        message = await self._read_ahead.get()
+        if isinstance(message, Exception):
+            raise message
+        return message
+
+    async def _app_send(self, message: Message) -> None:
+        """Stops before the client has the whole answer, since it may fetch the capture at once."""
+        if message["type"] == "http.response.start":
+            headers = [*message.get("headers", ()), *self._headers]
+            message = {**message, "headers": headers}
+            for name, value in headers:
+                if name.lower() == b"content-length" and value.isdigit():
+                    self._bytes_left = int(value)
+        elif message["type"] == "http.response.body":
+            self._bytes_left -= len(message.get("body", b""))
+            self._bytes_left = self._bytes_left if message.get("more_body") else 0
+        if self._bytes_left <= 0:
+            self._stop()
+        # The server's callbacks keep the context, and would pass the label to later requests.
+        with labels(**{LABEL: None}):
+            await self._send(message)
+
+    async def run(self, app: App, scope: Scope, label: str, is_wall: bool) -> None:
+        async def request() -> None:
+            await app(scope, self._app_receive, self._app_send)
+
+        listener = asyncio.ensure_future(self._listen())
+        limit = asyncio.get_running_loop().call_later(LONGEST_CAPTURE, self._stop)
+        try:
+            with labels(**{LABEL: label}):
+                await (_record_waits(request(), self._capture) if is_wall else request())
+        finally:
+            self._stop()
+            limit.cancel()
+            listener.cancel()
