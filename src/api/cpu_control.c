@@ -1,6 +1,7 @@
 #include "api/cpu_control.h"
 
 #include "api/lifecycle.h"
+#include "api/rebind.h"
 #include "base/message.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -10,7 +11,6 @@
 #include "sample/thread_timer.h"
 #include "sample/wall_clock.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 
 /* Between fork and exec, some programs reset every signal by raw system calls, and a sample would
@@ -39,9 +39,7 @@ static bool is_shared;
 /* gcc -pg takes SIGPROF from inside glibc, where we cannot see it. */
 static bool host_has_gprof(void)
 {
-    bool found = dlsym(RTLD_DEFAULT, "__gmon_start__") != NULL;
-    dlerror();
-    return found;
+    return rebind_find("__gmon_start__", NULL).function != NULL;
 }
 
 int cpu_control_prepare(const struct cpu_settings *settings)

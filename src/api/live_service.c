@@ -11,8 +11,6 @@
 #include "heap/events.h"
 #include "sample/own_thread.h"
 
-#include <string.h>
-
 /* How long a host's unshare, or its end by pthread_exit, may have to wait for the thread. */
 #define LONGEST_WAIT (250 * MILLISECOND)
 
@@ -24,7 +22,6 @@ static struct own_thread keeper = {.name = "nprof-live", .run = keep};
 
 static bool is_wanted, has_endpoint;
 static int64_t quiet_time;
-static uint64_t filters_at_load;
 
 static void keep(void)
 {
@@ -46,19 +43,6 @@ static void start_keeper(void)
         message("cannot start the thread for rotation and captures: ", error_text(error));
 }
 
-static uint64_t count_seccomp_filters(void)
-{
-    static const char FIELD[] = "\nSeccomp_filters:\t";
-    static char status[4096];
-    uint64_t count = 0;
-    if (system_call(SYS_prctl, PR_GET_SECCOMP) > 0) {
-        file_read_start("/proc/thread-self/status", status, sizeof status);
-        const char *field = strstr(status, FIELD), *digits = field ? field + strlen(FIELD) : "";
-        text_read_number(&digits, 10, &count);
-    }
-    return count;
-}
-
 static void load(void)
 {
     if (!settings_find("NPROF_ENABLE") && !settings_find("NPROF_LISTEN"))
@@ -74,7 +58,6 @@ static void load(void)
         message("this process cannot be profiled: ", error_text(error));
         return;
     }
-    filters_at_load = count_seccomp_filters();
     has_endpoint = live_endpoint_start(&settings->folder);
     is_wanted = live_continuous_start(settings, has_endpoint) || has_endpoint;
     if (is_wanted)
@@ -90,8 +73,7 @@ static void after_fork(void)
 
 static void revive(void)
 {
-    /* A filter of the host's own making may kill it for a new thread or a socket. */
-    if (!is_wanted || count_seccomp_filters() != filters_at_load)
+    if (!is_wanted || system_call_is_refused[SYS_clone])
         return;
     if (has_endpoint)
         live_endpoint_join();
@@ -101,7 +83,7 @@ static void revive(void)
 
 static void finish(bool is_forbidden)
 {
-    static char switched_off[] = "NPROF_ENABLE=", no_address[] = "NPROF_LISTEN=";
+    (void)is_forbidden;
     live_capture_finish();
     if (!is_wanted)
         return;
@@ -109,11 +91,6 @@ static void finish(bool is_forbidden)
     live_endpoint_finish();
     live_continuous_finish();
     own_thread_dismiss(&keeper);
-    char **entry;
-    if (is_forbidden && (entry = settings_find("NPROF_ENABLE")))
-        *entry = switched_off;
-    if (is_forbidden && (entry = settings_find("NPROF_LISTEN")))
-        *entry = no_address;
 }
 
 const struct service live_service = {
