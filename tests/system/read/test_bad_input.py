@@ -7,7 +7,7 @@ import zlib
 import pytest
 from system.read.reading import APP, FOLDED, HEAP, JEMALLOC, refusal, save, stacks
 
-from support.build import nprof
+from support.build import NPROF, nprof
 from support.profiles import cpu_profile, message, proto_profile
 
 TOO_DEEP = 2**17 + 1
@@ -43,7 +43,9 @@ def test_bad_input_gets_one_message_naming_the_file_and_the_cause(tmp_path, case
 
 
 def limit_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
+    # AddressSanitizer reserves terabytes, and cannot start under a limit.
+    if b"__asan_init" not in NPROF.read_bytes():
+        resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
 
 
 def test_a_gzip_bomb_is_refused_within_bounded_memory(tmp_path):

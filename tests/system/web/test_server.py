@@ -74,7 +74,8 @@ def test_it_serves_no_file_and_refuses_malformed_requests(service):
         assert status(url, "/graph?type=1&total=9", body=b"\1" * 5, **binary) == 200
         assert status(url, "/graph?type=2&total=9", body=b"\1" * 5, **binary) == 400
         assert status(url, "/graph?type=1&total=9", body=b"\1" * 6, **binary) == 400
-        assert status(url, "/graph?type=1&total=9", "POST", b"\1" * 5, Content_Type="text/plain") == 400
+        as_text = {"Content_Type": "text/plain"}
+        assert status(url, "/graph?type=1&total=9", "POST", b"\1" * 5, **as_text) == 400
 
 
 @pytest.mark.parametrize("address", ["localhost", ":65536", ":-1"])

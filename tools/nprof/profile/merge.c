@@ -221,7 +221,7 @@ static void merge_samples(Merger *merger, const Profile *profile, const struct c
         merge_mapping(merger, profile->mappings->pdata[0]);
 
     size_t column_count = sum->sample_types->len;
-    int64_t *values = g_new(int64_t, column_count);
+    int64_t *values = g_new0(int64_t, column_count);
     for (size_t index = 0; index < profile->samples->len; index++) {
         const struct sample *sample = profile_sample(profile, index);
         for (size_t column = 0; column < column_count; column++)

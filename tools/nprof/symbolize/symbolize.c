@@ -158,7 +158,6 @@ static bool name_location(Profile *profile, struct location *location, const Nam
                           const struct named_address *address, const char *module_name,
                           enum demangle_style style)
 {
-    g_autofree char *stand_in = NULL;
     g_autofree struct line *lines = g_new(struct line, address->frame_count + 1);
     struct mapping *mapping = location->mapping;
     size_t count = 0;
@@ -171,17 +170,17 @@ static bool name_location(Profile *profile, struct location *location, const Nam
                                     .system_name = name,
                                     .file = naming_string(naming, frame.file),
                                     .start_line = frame.start_line};
-        g_autofree char *scoped = NULL;
+        g_autofree char *made_name = NULL;
         if (frame.scope && *name && style != DEMANGLE_NONE) {
-            function.name = scoped = scoped_name(naming_string(naming, frame.scope), name, style);
+            made_name = scoped_name(naming_string(naming, frame.scope), name, style);
             function.system_name = NULL;
         } else if (!*name) {
             is_named = false;
             if (!address->function_start || location->line_count)
                 break;
-            function.name = stand_in =
-                g_strdup_printf("%s+0x%" PRIx64, module_name, address->function_start);
+            made_name = g_strdup_printf("%s+0x%" PRIx64, module_name, address->function_start);
         }
+        function.name = made_name ?: name;
         lines[count++] = (struct line){profile_intern_function(profile, &function), frame.line};
         mapping->has_functions = mapping->has_inlined_frames = true;
         mapping->has_files |= frame.file != 0;

@@ -157,7 +157,7 @@ static void add_costs(struct disassembly *disassembly)
 }
 
 /* Names all of a module's instructions in one pass. */
-static void name_instructions(struct disassembly *disassembly, Module *module)
+static const Naming *name_instructions(struct disassembly *disassembly, Module *module)
 {
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
     struct routine **routines = (struct routine **)disassembly->routines->pdata;
@@ -173,6 +173,7 @@ static void name_instructions(struct disassembly *disassembly, Module *module)
         if (routines[i]->module == module)
             routines[i]->naming = naming;
     }
+    return naming;
 }
 
 /* "parse input.c:12", or "" */
@@ -183,8 +184,10 @@ static char *source_position(const struct routine *routine, uint64_t address)
         named && named->frame_count ? naming_frame(routine->naming, named, 0) : NULL;
     if (!frame || !frame->file)
         return g_strdup("");
-    g_autofree char *name =
-        demangled_name(naming_string(routine->naming, frame->name), DEMANGLE_SHORT);
+    const char *symbol = naming_string(routine->naming, frame->name);
+    g_autofree char *name = frame->scope ? scoped_name(naming_string(routine->naming, frame->scope),
+                                                       symbol, DEMANGLE_SHORT)
+                                         : demangled_name(symbol, DEMANGLE_SHORT);
     g_autofree char *file = g_path_get_basename(naming_string(routine->naming, frame->file));
     g_autofree char *position = g_strdup_printf("%s %s:%u", name, file, frame->line);
     return printable_text(g_strchug(position));
@@ -247,11 +250,11 @@ bool write_disassembly(const struct report_request *request, FILE *output, GErro
     g_ptr_array_sort(routines, compare_routines);
     struct listing listing = listing_begin(request, output);
     for (guint i = 0; i < routines->len; i++) {
-        const struct routine *routine = routines->pdata[i];
+        struct routine *routine = routines->pdata[i];
         if (!cost_has_value(&routine->cost))
             continue;
         if (!routine->naming)
-            name_instructions(&disassembly, routine->module);
+            routine->naming = name_instructions(&disassembly, routine->module);
         print_routine(&listing, routine);
     }
     return listing_end(&listing, error);
