@@ -4,7 +4,6 @@
 #include "api/rebind.h"
 #include "base/lock.h"
 #include "base/system.h"
-#include "heap/events.h"
 
 #include <gnu/libc-version.h>
 
@@ -15,15 +14,16 @@ static bool is_listed, sees_malloc;
 
 static struct rebinding rebindings[WRAPPER_COUNT * ARRAY_SIZE(heap_wrappers[0].names)];
 static size_t rebinding_count;
+static const void *spared;
 
 static void list_wrapper(const struct wrapper *wrapper, const void *allocator)
 {
-    void *function =
-        rebind_find(wrapper->names[0], wrapper->group == WRAPS_EXTENSION ? allocator : NULL)
-            .function;
+    struct definition found =
+        rebind_find(wrapper->names[0], wrapper->group == WRAPS_EXTENSION ? allocator : NULL);
+    void *function = found.is_in_program ? NULL : found.function;
     *wrapper->original = function;
     for (size_t i = 0; function && i < ARRAY_SIZE(wrapper->names); i++)
-        if (rebind_find(wrapper->names[i], function).function == function)
+        if (rebind_find(wrapper->names[i], NULL).function == function)
             rebindings[rebinding_count++] =
                 (struct rebinding){wrapper->names[i], function, wrapper->function};
 }
@@ -32,10 +32,10 @@ static void list_rebindings(void)
 {
     struct definition allocator = rebind_find("malloc", NULL);
     sees_malloc = allocator.function && !allocator.is_in_program;
-    /* jemalloc gets its memory from mmap, and some forms of its new call its malloc. glibc's own
+    /* jemalloc gets its memory from mmap, and tcmalloc's valloc calls its memalign. glibc's own
      * calls, as in strdup, are on the host's behalf. */
     if (sees_malloc && allocator.function != rebind_find("malloc", gnu_get_libc_version()).function)
-        heap_ignore_code(allocator.code_start, allocator.code_limit);
+        spared = allocator.function;
     rebinding_count = 0;
     for (const struct wrapper *each = heap_wrappers; each < heap_wrappers + WRAPPER_COUNT; each++)
         if (sees_malloc || each->group == WRAPS_MAPPING)
@@ -49,7 +49,7 @@ bool heap_hooks_acquire(void)
     if (!is_listed)
         list_rebindings();
     if (!users)
-        rebind(rebindings, rebinding_count);
+        rebind(rebindings, rebinding_count, spared);
     users++;
     return sees_malloc;
 }
@@ -63,7 +63,7 @@ void heap_hooks_release(void)
     for (size_t i = 0; i < rebinding_count; i++)
         reversed[i] = (struct rebinding){rebindings[i].name, rebindings[i].replacement,
                                          rebindings[i].original};
-    rebind(reversed, rebinding_count);
+    rebind(reversed, rebinding_count, NULL);
 }
 
 void heap_hooks_after_fork(void)

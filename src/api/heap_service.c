@@ -1,8 +1,8 @@
 /* The main heap profile: HEAPPROFILE and <gperftools/heap-profiler.h>. */
 #include "api/heap_control.h"
 #include "api/heap_hooks.h"
+#include "api/heap_tcmalloc.h"
 #include "api/inherited_path.h"
-#include "api/rebind.h"
 #include "api/service.h"
 #include "api/settings.h"
 #include "base/message.h"
@@ -21,13 +21,7 @@ enum {
 };
 
 static struct inherited_path output;
-static bool is_loaded;
-
-static char *variable_value(void)
-{
-    char **entry = settings_find(VARIABLE);
-    return entry ? *entry + sizeof VARIABLE : NULL;
-}
+static bool is_loaded, was_marked;
 
 static bool start(const char *prefix, bool is_child)
 {
@@ -43,12 +37,10 @@ static bool start(const char *prefix, bool is_child)
 
 EXPORT void HeapProfilerStart(const char *prefix)
 {
-    /* tcmalloc's constructor calls this for HEAPPROFILE, before or after ours has run. */
-    char *value = variable_value();
-    if (value && prefix && value[0] != prefix[0] && (char)(value[0] & ~CHILD_MARK) == prefix[0] &&
-        strcmp(value + 1, prefix + 1) == 0)
-        value[0] = prefix[0];
-    else if (is_loaded || !value)
+    /* Before our constructor, it is tcmalloc's that calls. */
+    if (!is_loaded && settings_find(VARIABLE))
+        was_marked = true;
+    else
         start(prefix, false);
 }
 
@@ -64,8 +56,8 @@ EXPORT void HeapProfilerStop(void)
     heap_control_stop(HEAP_MAIN_ID, false);
 }
 
-/* Signal-safe, since tcmalloc's handler for HEAPPROFILESIGNAL calls it. */
-EXPORT void HeapProfilerDump(const char *reason)
+/* Signal-safe. */
+static void dump(const char *reason)
 {
     struct heap_status status;
     char path[512];
@@ -76,40 +68,23 @@ EXPORT void HeapProfilerDump(const char *reason)
         message("cannot write a heap dump: ", error_text(error));
 }
 
+EXPORT void HeapProfilerDump(const char *reason)
+{
+    /* tcmalloc asks for one at exit, just before we write our own. */
+    if (!tcmalloc_holds(__builtin_return_address(0)))
+        dump(reason);
+}
+
 EXPORT char *GetHeapProfile(void)
 {
     char *text;
     return heap_control_get_dump(HEAP_MAIN_ID, &text) == ESRCH ? calloc(1, 1) : text;
 }
 
-/* tcmalloc has a heap profiler of its own, which reads the same variable, writes the same files and
- * is ten times slower. Returns whether it is there. */
-static bool take_over_from_tcmalloc(void)
-{
-#define REBINDING(name)                                                                            \
-    {                                                                                              \
-#name, rebind_find(#name, NULL).function, name                                             \
-    }
-    const struct rebinding rebindings[] = {
-        REBINDING(IsHeapProfilerRunning), REBINDING(HeapProfilerStop), REBINDING(HeapProfilerStart),
-        REBINDING(HeapProfilerDump),      REBINDING(GetHeapProfile),
-    };
-    int (*is_running)(void) = rebindings[0].original;
-    void (*stop)(void) = rebindings[1].original;
-    if (!is_running || !stop || !rebind_find("tc_malloc", stop).function)
-        return false;
-    if (is_running()) {
-        stop();
-        *variable_value() &= ~CHILD_MARK;
-    }
-    rebind(rebindings, ARRAY_SIZE(rebindings));
-    return true;
-}
-
 static void dump_on_signal(int number)
 {
     (void)number;
-    HeapProfilerDump("signal");
+    dump("signal");
 }
 
 static void wait_for_signal(void)
@@ -123,7 +98,7 @@ static void wait_for_signal(void)
     struct sigaction current;
     signal_set_store(&action.sa_mask, ALL_SIGNALS);
     if (signals_borrowed() & signal_bit(number) || NEXT(sigaction)(number, NULL, &current) != 0 ||
-        current.sa_handler != SIG_DFL)
+        (current.sa_handler != SIG_DFL && !tcmalloc_holds(current.sa_handler)))
         message("ignoring HEAPPROFILESIGNAL: the signal is already in use");
     else
         NEXT(sigaction)(number, &action, NULL);
@@ -131,11 +106,11 @@ static void wait_for_signal(void)
 
 static void load(void)
 {
-    /* tcmalloc handles the signal by calling us, and aborts if it finds a handler there. */
-    bool has_tcmalloc = variable_value() && take_over_from_tcmalloc();
+    char **entry = settings_find(VARIABLE);
+    if (entry && (tcmalloc_take_over() || was_marked))
+        (*entry)[sizeof VARIABLE] &= ~CHILD_MARK;
     is_loaded = true;
-    if (inherited_path_read(VARIABLE, &output) && start(output.path, output.is_inherited) &&
-        !has_tcmalloc)
+    if (inherited_path_read(VARIABLE, &output) && start(output.path, output.is_inherited))
         wait_for_signal();
 }
 

@@ -11,6 +11,7 @@
 struct request {
     const struct rebinding *rebindings;
     size_t count;
+    uintptr_t spared;
     uintptr_t lowest, highest; /* of the originals: most imports are ruled out by these alone */
 };
 
@@ -118,6 +119,21 @@ static void rebind_imports(const struct object_tables *tables, struct relocation
     }
 }
 
+/* Settles the calls that are bound lazily, which would find the edited definitions. */
+static void bind_to_originals(const struct object_tables *tables, const struct request *request)
+{
+    for (size_t i = 0; tables->calls.entries && i < tables->calls.size / sizeof(ElfW(Rela)); i++) {
+        const ElfW(Rela) *relocation = &tables->calls.entries[i];
+        const char *name = tables->names + tables->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
+        for (const struct rebinding *each = request->rebindings;
+             each < request->rebindings + request->count; each++)
+            if (strcmp(name, each->name) == 0)
+                overwrite(tables->object,
+                          (uintptr_t *)(tables->object->dlpi_addr + relocation->r_offset),
+                          (uintptr_t)each->original);
+    }
+}
+
 static int rebind_definitions(struct dl_phdr_info *object, size_t size, void *argument)
 {
     (void)size;
@@ -142,16 +158,21 @@ static int rebind_object(struct dl_phdr_info *object, size_t size, void *request
         _dl_find_object((void *)object->dlpi_phdr, &found) != 0)
         return 0;
     struct object_tables tables = read_tables(object);
-    if (tables.symbols && tables.names) {
+    if (!tables.symbols || !tables.names)
+        return 0;
+    uintptr_t spared = ((const struct request *)request)->spared;
+    if (spared && segment_holding(object, PT_LOAD, spared)) {
+        bind_to_originals(&tables, request);
+    } else {
         rebind_imports(&tables, tables.calls, request);
         rebind_imports(&tables, tables.data, request);
     }
     return 0;
 }
 
-void rebind(const struct rebinding *rebindings, size_t count)
+void rebind(const struct rebinding *rebindings, size_t count, const void *spared)
 {
-    struct request request = {rebindings, count, UINTPTR_MAX, 0};
+    struct request request = {rebindings, count, (uintptr_t)spared, UINTPTR_MAX, 0};
     for (size_t i = 0; i < count; i++) {
         uintptr_t original = (uintptr_t)rebindings[i].original;
         request.lowest = original < request.lowest ? original : request.lowest;
@@ -202,5 +223,5 @@ void rebind_interposed_functions(void)
         INTERPOSED_FUNCTIONS(X)
 #undef X
     };
-    rebind(rebindings, ARRAY_SIZE(rebindings));
+    rebind(rebindings, ARRAY_SIZE(rebindings), NULL);
 }

@@ -14,8 +14,9 @@ struct rebinding {
     void *original, *replacement;
 };
 
-/* Only what is bound to `original` changes, so another interposer keeps its place. */
-void rebind(const struct rebinding *rebindings, size_t count);
+/* Only what is bound to `original` changes, so another interposer keeps its place. The object
+ * that holds `spared`, unless that is NULL, goes on calling the originals. */
+void rebind(const struct rebinding *rebindings, size_t count, const void *spared);
 
 struct definition {
     void *function;                   /* NULL if there is none */

@@ -26,8 +26,6 @@ static struct place {
     struct workbench *workbench;
 } places[WORKBENCH_COUNT];
 
-static uintptr_t ignored_start, ignored_size;
-
 static THREAD_LOCAL struct {
     struct stack_extent extent;
     pid_t id;
@@ -39,12 +37,6 @@ struct job {
     const struct caller *caller;
     struct workbench *workbench;
 };
-
-void heap_ignore_code(uintptr_t start, uintptr_t limit)
-{
-    ignored_start = start;
-    ignored_size = limit - start;
-}
 
 void heap_ignore_thread(void)
 {
@@ -135,8 +127,7 @@ static void sample_allocation(const struct allocation *allocation, const struct 
 void heap_allocated(const struct allocation *allocation, const struct caller *caller)
 {
     bool counts = allocation->address && (allocation->sample_bytes || allocation->is_mapping);
-    if (self.is_ignored || caller->return_address - ignored_start < ignored_size ||
-        !(counts || dumps_alarm_has_rung()) || !is_recording())
+    if (self.is_ignored || !(counts || dumps_alarm_has_rung()) || !is_recording())
         return;
     BLOCK_SIGNALS(saved);
     /* No host can block these two, so the call is from libunwind, which we are running. */

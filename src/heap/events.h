@@ -15,9 +15,6 @@ struct caller {
     ((struct caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),     \
                      *(uintptr_t *)__builtin_frame_address(0)})
 
-/* Calls from [start, limit) do not count: that is the allocator at its own work. */
-void heap_ignore_code(uintptr_t start, uintptr_t limit);
-
 /* From now on, the calling thread takes no sample and writes no dump unless it is asked to. */
 void heap_ignore_thread(void);
 

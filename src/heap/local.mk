@@ -25,9 +25,12 @@ libhost_la_SOURCES += \
 libapi_la_SOURCES += \
 	src/api/heap_control.c \
 	src/api/heap_control.h \
+	src/api/heap_early_start.c \
 	src/api/heap_hooks.c \
 	src/api/heap_hooks.h \
 	src/api/heap_public.c \
 	src/api/heap_service.c \
+	src/api/heap_tcmalloc.c \
+	src/api/heap_tcmalloc.h \
 	src/api/heap_wrappers.c \
 	src/api/heap_wrappers.h
