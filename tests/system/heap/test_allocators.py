@@ -1,0 +1,130 @@
+"""Every way to allocate, under each allocator and each way of loading the library."""
+
+import re
+
+import pytest
+from system.heap.dumps import (
+    EXACT,
+    INCLUDE,
+    JEMALLOC,
+    LINK,
+    MB,
+    PROGRAMS,
+    TCMALLOC,
+    amounts,
+    dumps,
+    only,
+)
+
+from support.build import LIBRARY, compile_program, nprof, run
+from support.top import top
+
+SIZE = 3 * 65536
+SITE_COUNT = 23
+
+
+@pytest.fixture(scope="module")
+def family_object(tmp_path_factory):
+    output = tmp_path_factory.mktemp("family") / "family.o"
+    return compile_program(PROGRAMS / "family.cc", output, "-c", "-std=c++17", "-fno-builtin")
+
+
+@pytest.fixture(scope="module")
+def family(family_object):
+    return compile_program(family_object, family_object.with_suffix(""), compiler="c++")
+
+
+@pytest.fixture(scope="module")
+def plugin(tmp_path_factory):
+    output = tmp_path_factory.mktemp("plugin") / "plugin.so"
+    return compile_program(PROGRAMS / "plugin.c", output, "-shared", "-fPIC")
+
+
+def preload(*libraries):
+    return {"LD_PRELOAD": " ".join(map(str, libraries))}
+
+
+def by_site(kind):
+    table = amounts(None, kind)
+    return [amount for name, amount in table.items() if re.fullmatch(r"by_\w+", name)]
+
+
+def check_family():
+    assert by_site("inuse_space") == [SIZE] * SITE_COUNT
+    assert by_site("alloc_space") == [2 * SIZE] * SITE_COUNT
+    leaves = {name for name, flat in top("-noinlines", dumps()[-1], unit="B").flat.items() if flat}
+    assert not [name for name in leaves if re.match("operator|wrap_|tc_|je_|(re|m)alloc", name)]
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        [LIBRARY],
+        [LIBRARY, JEMALLOC],
+        [JEMALLOC, LIBRARY],
+        [LIBRARY, TCMALLOC],
+        [TCMALLOC, LIBRARY],
+    ],
+    ids=lambda order: "+".join(library.stem for library in order),
+)
+def test_each_call_counts_once_and_the_allocator_stays(family, order):
+    plain = run([family], env=preload(*(each for each in order if each != LIBRARY)))
+    profiled = run([family], env={**EXACT, **preload(*order)})
+    assert profiled.stdout == plain.stdout and "bad_alloc" in plain.stdout
+    assert all("# nprof" in dump.read_text() for dump in dumps("*"))
+    check_family()
+
+
+@pytest.mark.parametrize("flags", [["-no-pie"], ["-static-libstdc++", "-Wl,-z,now"]])
+def test_the_library_may_be_linked_in(family_object, flags):
+    libraries = ["-Wl,--no-as-needed", *LINK, JEMALLOC]
+    run(
+        [compile_program(family_object, "./p", *flags, *libraries, compiler="c++").resolve()],
+        env=EXACT,
+    )
+    check_family()
+
+
+@pytest.mark.parametrize(
+    "order", [[LIBRARY, TCMALLOC], [TCMALLOC, LIBRARY]], ids=["after", "before"]
+)
+def test_tcmalloc_leaves_the_signal_and_the_children_to_us(play, order):
+    play("signal", {**EXACT, "HEAPPROFILESIGNAL": 12, **preload(*order)})
+    assert only(amounts("h.0001.heap"), "steady", "late") == [MB, 0]
+    play("exec", {**EXACT, "HEAPPROFILE": "é", **preload(*order)})
+    assert amounts(dumps("é_*")[-1])["late"] == 30 * MB
+    assert {dump.name[0] for dump in dumps("*")} == {"h", "é"}
+
+
+def test_an_allocator_inside_the_program_shows_no_false_leak(family_object):
+    archive = TCMALLOC.with_name("libtcmalloc_minimal.a")
+    program = compile_program(family_object, "p", archive, compiler="c++").resolve()
+    profiled = run([program], env={**EXACT, **preload(LIBRARY)})
+    assert profiled.stdout == run([program]).stdout
+    assert "will show only mmap" in profiled.stderr
+    assert "shows only mmap" in nprof("-top", dumps()[-1]).stderr
+    assert only(amounts(), "by_strdup", "by_malloc") == [0, 0]
+
+
+def test_the_library_defines_none_of_the_allocators_functions():
+    symbols = run(["nm", "-D", "--defined-only", LIBRARY]).stdout
+    assert "HeapProfilerStart" in symbols
+    assert not re.search(r" (\w*alloc|free|\w*memalign|m\w*map\w*|_Z[nd]\w*)$", symbols, re.M)
+
+
+def test_the_constructors_of_other_libraries_are_seen(family_object, plugin):
+    program = compile_program(family_object, "p", "-Wl,--no-as-needed", plugin, compiler="c++")
+    run([program.resolve()], env={**EXACT, **preload(LIBRARY)})
+    assert amounts()["plugin_constructor"] == 1000
+
+
+@pytest.mark.parametrize(
+    "flags, allocator",
+    [(["-pie"], ""), (["-no-pie", "-fno-pie"], ""), (["-fno-plt"], JEMALLOC), (["-pie"], TCMALLOC)],
+)
+def test_a_running_process_can_load_start_and_stop(plugin, tmp_path, flags, allocator):
+    program = compile_program(PROGRAMS / "loader.c", tmp_path / "loader", INCLUDE, *flags)
+    late = compile_program(PROGRAMS / "plugin.c", tmp_path / "late.so", "-shared", "-fPIC", "-O1")
+    run([program, LIBRARY, plugin, late], env=preload(allocator))
+    assert only(amounts("h"), "plugin_work", "plugin_constructor") == [320000, 1000]
+    assert amounts("h", "alloc_space")["plugin_work"] == 640000
