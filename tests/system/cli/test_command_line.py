@@ -45,6 +45,23 @@ def test_perl_pprofs_flags_choose_the_sample_type(tmp_path, flags, total):
     assert f"of {total} total" in nprof("--text", *flags.split(), tmp_path / "heap").stdout
 
 
+def test_a_heap_with_nothing_freed_gives_what_is_in_use_as_allocated(tmp_path):
+    (tmp_path / "heap").write_text(
+        "heap profile: 2: 64 [ 2: 64] @ heapprofile\n2: 64 [2: 64] @ 0x1\n"
+    )
+    result = nprof("--text", "--alloc_objects", "-symbolize=none", tmp_path / "heap")
+    assert "of 2 total" in result.stdout and "no freed memory" in result.stderr
+
+
+def test_slow_work_shows_progress_on_a_terminal_and_erases_it(service, tmp_path, terminal):
+    os.mkfifo(tmp_path / "slow")
+    session = terminal("-top", "slow")
+    session.expect("nprof: reading profiles (")
+    (tmp_path / "slow").write_bytes(service.read_bytes())
+    assert session.expect("a comment").endswith(" s)\r\x1b[Ka comment")
+    assert session.wait() == 0
+
+
 def test_version_is_the_packages():
     version = re.search(r"AC_INIT\(\[nprof\], \[(.*?)\]", (SOURCE / "configure.ac").read_text())[1]
     assert nprof("--version").stdout == f"nprof {version}\n"
@@ -88,6 +105,9 @@ def test_every_flag_in_the_help_is_in_the_manual(command):
         ("-top -normalize P", "needs -base"),
         ("-top -base P -diff_base P P", "cannot be used together"),
         ("-top -base heap P", "cannot subtract the base"),
+        ("-http P", "is taken as the [HOST]:PORT of -http"),
+        ("-top -unit=parsec P", "-unit takes a unit"),
+        ("-top -output=./heap heap", "is an input"),
         ("-weblist=nothing P", "matched no function"),
         ("-svg P", "raphviz"),
     ],

@@ -39,6 +39,12 @@ static bool choose_values(struct report_request *request, const struct options *
     const Profile *profile = request->profile;
     if (!find_sample_index(profile, options->sample_index, &request->sample_index, error))
         return false;
+    const char *unit = options->shape.unit;
+    if (is_known_unit(profile_sample_type(profile, request->sample_index)->unit) &&
+        !is_known_unit(unit) &&
+        !g_strv_contains((const char *[]){"", "auto", "minimum", NULL}, unit))
+        return fail(error, "-unit takes a unit such as ms or kB, auto or minimum, not \"%s\"",
+                    unit);
     request->total = profile_total(profile, request->sample_index, options->shape.mean);
     if (profile->losses->len)
         request->recorded_total = profile_total(profile, profile->default_sample_type, false);
@@ -85,7 +91,9 @@ static bool write_to_file(const struct report *report, const struct report_reque
     FILE *memory = open_memstream(&bytes, &size);
     if (!memory)
         return fail(error, "cannot hold the report: %s", g_strerror(errno));
+    progress_update("making the report", 0, 1);
     bool is_written = report->write(request, memory, error);
+    progress_clear();
     bool is_whole = !ferror(memory);
     if ((fclose(memory) != 0 || !is_whole) && is_written)
         return fail(error, "the report does not fit in memory");
@@ -97,9 +105,28 @@ static bool write_to_file(const struct report *report, const struct report_reque
                           : write_new_file(report->file_suffix, bytes, size, error);
 }
 
+/* Only -proto makes something that can take a profile's place. */
+static bool check_output(const struct options *options, GError **error)
+{
+    const struct source_options *sources = &options->sources;
+    const GPtrArray *lists[] = {sources->files, sources->bases, sources->diff_bases};
+    if (!*options->output || g_str_equal(options->report->name, "proto"))
+        return true;
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (size_t index = 0; index < lists[list]->len; index++)
+            if (is_same_regular_file(options->output, lists[list]->pdata[index]))
+                return fail(
+                    error,
+                    "%s is an input, and the report would replace it; choose another -output",
+                    options->output);
+    return true;
+}
+
 bool generate_report(Profile *profile, const struct options *options, bool is_in_shell,
                      GError **error)
 {
+    if (!check_output(options, error))
+        return false;
     struct report_options shape = settled_shape(options);
     g_auto(GStrv) filters = describe_filters(&options->filters);
     struct report_request request = {
@@ -118,6 +145,9 @@ bool generate_report(Profile *profile, const struct options *options, bool is_in
         report->file_suffix && (report->viewer || is_in_shell || isatty(STDOUT_FILENO));
     if (!report->writes_nothing && (*options->output || avoids_stdout))
         return write_to_file(report, &request, options->output, error);
+    /* A line of progress must be gone before the report begins. */
+    if (!report->writes_nothing && isatty(STDERR_FILENO))
+        return write_to_file(report, &request, "-", error);
     return report->write(&request, stdout, error) && flush_stdout(error);
 }
 

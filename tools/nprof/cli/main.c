@@ -62,7 +62,12 @@ static int run(struct options *options, char **words, GError **error)
     if (!options_check(options, error))
         return EXIT_USAGE;
     if (!options->sources.files->len) {
-        fail(error, "no profile was given: nprof [REPORT] [BINARY] PROFILE...; see nprof -help");
+        if (options->report_argument)
+            fail(error, "no profile was given, and %s is taken as the %s of -%s",
+                 options->report_argument, options->report->argument, options->report->name);
+        else
+            fail(error,
+                 "no profile was given: nprof [REPORT] [BINARY] PROFILE...; see nprof -help");
         return EXIT_USAGE;
     }
     if (!options->report)

@@ -26,11 +26,22 @@ bool flush_stdout(GError **error)
     return is_written || fail_to_write("to stdout", error);
 }
 
+static bool is_same_file(const struct stat *first, const struct stat *second)
+{
+    return first->st_dev == second->st_dev && first->st_ino == second->st_ino;
+}
+
+bool is_same_regular_file(const char *first, const char *second)
+{
+    struct stat files[2];
+    return stat(first, &files[0]) == 0 && stat(second, &files[1]) == 0 &&
+           S_ISREG(files[0].st_mode) && is_same_file(&files[0], &files[1]);
+}
+
 static bool is_stdout(const struct stat *file)
 {
     struct stat output;
-    return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
-           output.st_ino == file->st_ino;
+    return fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&output, file);
 }
 
 /* The name under which a new file can take the place of `path` unnoticed, or NULL. */

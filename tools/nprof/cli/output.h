@@ -12,4 +12,6 @@ bool write_output_file(const char *path, const char *bytes, size_t size, GError 
  * user its name. */
 bool write_new_file(const char *suffix, const char *bytes, size_t size, GError **error);
 
+bool is_same_regular_file(const char *first, const char *second);
+
 bool flush_stdout(GError **error);

@@ -10,8 +10,15 @@ enum {
 };
 
 static GMutex stderr_lock;
-static gint64 next_redraw; /* 0 while no step is running */
-static bool progress_shown;
+
+/* Under the lock. A thread draws the line, so that a step need not interrupt itself. */
+static struct {
+    GThread *drawer; /* NULL while no step is running */
+    GCond ended;
+    const char *activity; /* NULL tells the drawer to end */
+    size_t done, total;
+    bool is_shown;
+} progress;
 
 G_DEFINE_QUARK(nprof_error, nprof_error)
 
@@ -26,9 +33,9 @@ bool fail(GError **error, const char *format, ...)
 
 static void erase_progress(void)
 {
-    if (progress_shown)
+    if (progress.is_shown)
         fputs("\r\033[K", stderr);
-    progress_shown = false;
+    progress.is_shown = false;
 }
 
 void warn_user(const char *format, ...)
@@ -49,26 +56,43 @@ void warn_user(const char *format, ...)
     g_mutex_unlock(&stderr_lock);
 }
 
+static void *draw_progress(void *unused G_GNUC_UNUSED)
+{
+    gint64 start = g_get_monotonic_time(), next = start + PROGRESS_DELAY_MICROSECONDS;
+    g_mutex_lock(&stderr_lock);
+    while (progress.activity) {
+        if (g_cond_wait_until(&progress.ended, &stderr_lock, next) || !progress.activity)
+            continue;
+        gint64 now = g_get_monotonic_time();
+        g_autofree char *count = g_strdup_printf(", %zu of %zu", progress.done, progress.total);
+        fprintf(stderr, "\r\033[Knprof: %s%s (%d s)", progress.activity,
+                progress.total > 1 ? count : "", (int)((now - start) / G_USEC_PER_SEC));
+        progress.is_shown = true;
+        next = now + PROGRESS_REDRAW_MICROSECONDS;
+    }
+    erase_progress();
+    g_mutex_unlock(&stderr_lock);
+    return NULL;
+}
+
 void progress_update(const char *activity, size_t done, size_t total)
 {
-    gint64 now = g_get_monotonic_time();
     g_mutex_lock(&stderr_lock);
-    if (!next_redraw)
-        next_redraw = now + PROGRESS_DELAY_MICROSECONDS;
-    if (now >= next_redraw && isatty(STDERR_FILENO)) {
-        fprintf(stderr, "\r\033[Knprof: %s: %zu of %zu", activity, done, total);
-        progress_shown = true;
-        next_redraw = now + PROGRESS_REDRAW_MICROSECONDS;
-    }
+    progress.activity = activity;
+    progress.done = done;
+    progress.total = total;
+    if (!progress.drawer && isatty(STDERR_FILENO))
+        progress.drawer = g_thread_try_new("progress", draw_progress, NULL, NULL);
     g_mutex_unlock(&stderr_lock);
 }
 
 void progress_clear(void)
 {
     g_mutex_lock(&stderr_lock);
-    erase_progress();
-    next_redraw = 0;
+    progress.activity = NULL;
+    g_cond_signal(&progress.ended);
     g_mutex_unlock(&stderr_lock);
+    g_clear_pointer(&progress.drawer, g_thread_join);
 }
 
 char *brief_list(const GPtrArray *names)

@@ -16,7 +16,7 @@ void warn_user(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* "a, b, c and 2 more". The caller frees it. */
 char *brief_list(const GPtrArray *names);
 
-/* Shows how far a long step has come, once it has run for a second and if stderr is a terminal.
- * Cheap enough to call for each file or module, from any thread. */
+/* Shows how far a long step has come, once it has run for a second and if stderr is a terminal,
+ * until progress_clear(). For the main thread, and cheap enough to call for each file. */
 void progress_update(const char *activity, size_t done, size_t total);
 void progress_clear(void);

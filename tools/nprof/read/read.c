@@ -147,9 +147,10 @@ static Profile *merge_paths(const char *const *paths, size_t count, GError **err
 
 Profile *read_profiles(const char *const *paths, size_t count, GError **error)
 {
-    if (count == 1)
-        return refuse_empty(read_path(paths[0], error), name_of(paths[0]), error);
-    Profile *profile = merge_paths(paths, count, error);
+    progress_update("reading profiles", 0, count);
+    Profile *profile = count > 1
+                           ? merge_paths(paths, count, error)
+                           : refuse_empty(read_path(paths[0], error), name_of(paths[0]), error);
     progress_clear();
     return profile;
 }

@@ -12,8 +12,6 @@
 enum {
     /* Each thread holds one module's DWARF in memory. */
     MAX_THREADS = 8,
-    /* Microseconds between updates, so that progress appears while one large module is read. */
-    PROGRESS_INTERVAL = 200 * 1000,
 };
 
 /* Nearly every stack passes through some stripped library. That is worth a hint only if this share
@@ -145,9 +143,9 @@ static void run_jobs(struct batch *batch)
             (batch->options->needs_lines && job->mapping->has_functions))
             started += g_thread_pool_push(pool, job, NULL);
     }
-    for (size_t finished = 0; finished < started;) {
+    for (size_t finished = 0; finished < started; finished++) {
         progress_update("reading symbols", finished, started);
-        finished += g_async_queue_timeout_pop(done, PROGRESS_INTERVAL) != NULL;
+        g_async_queue_pop(done);
     }
     progress_clear();
     g_thread_pool_free(pool, false, true);

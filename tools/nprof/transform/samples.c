@@ -30,11 +30,15 @@ bool find_sample_index(const Profile *profile, const char *name, size_t *index, 
     }
 
     /* Heap profiles with no totals of allocations call their types "space" and "objects". */
-    const char *short_name = g_str_has_prefix(name, "inuse_") ? name + strlen("inuse_") : name;
+    bool wants_allocated = g_str_has_prefix(name, "alloc_");
+    const char *short_name =
+        wants_allocated || g_str_has_prefix(name, "inuse_") ? strchr(name, '_') + 1 : name;
     g_autoptr(GString) choices = g_string_new(NULL);
     for (size_t candidate = 0; candidate < count; candidate++) {
         const char *type = g_array_index(profile->sample_types, struct value_type, candidate).type;
         if (g_str_equal(type, name) || g_str_equal(type, short_name)) {
+            if (wants_allocated && !g_str_equal(type, name))
+                warn_user("the profile counts no freed memory, so %s is what is in use", name);
             *index = candidate;
             return true;
         }

@@ -9,7 +9,7 @@ import { byId, element, part } from "./dom.js";
 
 /**
  * @param {Profile} profile
- * @returns {Map<string, string[]>} the values of each label that tells samples apart, the thread first
+ * @returns {Map<string, string[]>} the values of each label that differs, the thread first
  */
 function labelValues(profile) {
     /** @type {Map<string, Set<string>>} */
