@@ -9,8 +9,8 @@ AM_LIBTOOLFLAGS = --quiet
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = bootstrap build-aux/aarch64-sysroot build-aux/install-packages build-aux/packages \
-	pyproject.toml
+EXTRA_DIST = bootstrap build-aux/aarch64-sysroot build-aux/abi build-aux/abi.suppressions \
+	build-aux/install-packages build-aux/packages build-aux/wheel pyproject.toml
 EXTRA_PROGRAMS =
 check_PROGRAMS =
 
@@ -39,3 +39,7 @@ install-exec-hook:
 	elif ldconfig -vNX 2>/dev/null | cut -d : -f 1 | grep -qxF '$(libdir)'; then \
 		ldconfig || echo 'Run ldconfig as root, so that programs find libnprof.so.'; \
 	else echo 'For programs to find libnprof.so, add $(libdir) to LD_LIBRARY_PATH.'; fi
+
+# Whole folders are distributed, and running Python in them leaves caches.
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

@@ -6,7 +6,7 @@ HOST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src $(UNWIND_CFLAGS)
 HOST_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -foptimize-sibling-calls -fasynchronous-unwind-tables
 
 noinst_LTLIBRARIES = libhost.la libapi.la
-libhost_la_SOURCES = %D%/base/system_aarch64.h
+libhost_la_SOURCES =
 libhost_la_CPPFLAGS = $(HOST_CPPFLAGS)
 libhost_la_CFLAGS = $(HOST_CFLAGS)
 libapi_la_SOURCES =

@@ -1,0 +1,17 @@
+# The man pages, the manual and bash completion.
+
+dist_man_MANS = %D%/libnprof.3
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README* $(srcdir)/doc/*.md)) doc/images
+
+if EVERYTHING
+dist_man_MANS += %D%/nprof.1
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/nprof
+EXTRA_DIST += build-aux/update-manual
+
+update-manual: nprof$(EXEEXT)
+	$(srcdir)/build-aux/update-manual ./nprof $(srcdir)/%D%/nprof.1 >nprof.1.tmp
+	mv nprof.1.tmp $(srcdir)/%D%/nprof.1
+
+.PHONY: update-manual
+endif

@@ -1,0 +1,15 @@
+# Proofs that build the project again from nothing. See doc/architecture.md.
+
+check-aarch64: SLOW_TESTS = tests/aarch64
+check-packages: SLOW_TESTS = %D%/test_source.py %D%/test_debian.py %D%/test_wheel.py
+check-bare-system: SLOW_TESTS = %D%/test_bare_system.py
+check-aarch64 check-packages check-bare-system: all
+	$(srcdir)/build-aux/install-packages test $(if $(filter %64,$@),aarch64,packaging)
+	cd $(srcdir) && $(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q $(PYTEST_FLAGS) $(SLOW_TESTS)
+
+# After adding to the interface. A change that breaks programs needs a new soname instead.
+update-abi: libnprof.la
+	$(srcdir)/build-aux/abi describe .libs/libnprof.so >$(srcdir)/tests/system/install/libnprof.abi
+
+.PHONY: check-aarch64 check-packages check-bare-system update-abi
+EXTRA_DIST += tests/aarch64 $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/%D%/*.py))

@@ -7,6 +7,7 @@ from support.top import parse_top
 
 # It calls none of our functions.
 PROGRAM = Path(__file__).parents[1] / "system" / "install" / "plain.c"
+PYTHON_PROGRAM = Path(__file__).parents[1] / "packaging" / "plain.py"
 
 
 def make(folder, *arguments, **options):
