@@ -39,7 +39,7 @@ static void follow_bare_thread(pid_t id)
     struct thread *thread = threads_find_unannounced(id);
     if (thread || (thread = threads_allocate())) {
         threads_enter(thread, id, true);
-        cpu_clock_add_thread(thread, true);
+        cpu_clock_add_thread(thread);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/next.h"
 #include "base/process.h"
+#include "sample/sampler.h"
 #include "sample/signal_stack.h"
 #include "sample/signals.h"
 #include "sample/spare_signal.h"
@@ -149,5 +150,8 @@ EXPORT int prctl(int option, ...)
         sandbox_expect_filter((const void *)third, false);
     if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
         return WITHOUT_OWN_THREADS(NEXT(prctl)(option, second, third, fourth, fifth));
-    return NEXT(prctl)(option, second, third, fourth, fifth);
+    int result = NEXT(prctl)(option, second, third, fourth, fifth);
+    if (option == PR_SET_NAME)
+        sampler_note_rename();
+    return result;
 }

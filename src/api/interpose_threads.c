@@ -1,6 +1,7 @@
 /* Starts each new thread through thread_life_begin, once signals are borrowed. */
 #include "base/next.h"
 #include "base/process.h"
+#include "sample/sampler.h"
 #include "sample/signals.h"
 #include "sample/thread_life.h"
 
@@ -21,6 +22,13 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
     int error = NEXT(pthread_create)(handle, attributes, thread_life_begin, thread);
     if (error)
         thread_life_cancel(thread);
+    return error;
+}
+
+EXPORT int pthread_setname_np(pthread_t handle, const char *name)
+{
+    int error = NEXT(pthread_setname_np)(handle, name);
+    sampler_note_rename();
     return error;
 }
 

@@ -23,6 +23,7 @@ sighandler_t bsd_signal(int number, sighandler_t handler);
 /* One name for each function that api/interpose_*.c defines. */
 #define INTERPOSED_FUNCTIONS(X)                                                                    \
     X(pthread_create)                                                                              \
+    X(pthread_setname_np)                                                                          \
     X(thrd_create)                                                                                 \
     X(pthread_cancel)                                                                              \
     X(timer_create)                                                                                \

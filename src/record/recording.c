@@ -7,7 +7,7 @@
 /* SIGKILL may cost 50 ms of samples. Up to 20 ms of that is time that no signal has reported yet.
  */
 #define MOST_UNFLUSHED_TIME (30 * MILLISECOND)
-#define LONGEST_FLUSH_INTERVAL (45 * MILLISECOND)
+#define LONGEST_FLUSH_INTERVAL (500 * MILLISECOND) /* for a host that is mostly idle */
 #define STATUS_INTERVAL (500 * MILLISECOND)
 
 /* Each changed span is a write, and is searched for on every sample. */

@@ -54,7 +54,7 @@ static int signal_for(const struct thread *thread)
 
 static void arm(struct thread *thread, int64_t delay)
 {
-    thread->clock.is_aimed = false;
+    thread->clock.interval = 0;
     int number = signal_for(thread);
     if (number)
         thread_timer_create(thread, number, delay);
@@ -67,21 +67,20 @@ static void disarm(struct thread *thread)
     thread->clock.perf.was_tried = false;
 }
 
-static void add_thread(struct thread *thread, bool is_new, int64_t delay)
+static void add_thread(struct thread *thread, int64_t delay)
 {
     HOLD(&thread->lock);
-    if (!thread->clock.is_running) {
-        int64_t base = is_new ? 0 : thread_cpu_time(thread);
-        ledger_open(thread, base < 0 ? 0 : base);
-    }
     if (!thread->clock.has_timer)
         arm(thread, delay);
+    /* What came before could not be sampled, and must not add to the weight of what can. */
+    if (!thread->clock.is_running)
+        ledger_open(thread);
 }
 
-void cpu_clock_add_thread(struct thread *thread, bool is_new)
+void cpu_clock_add_thread(struct thread *thread)
 {
     if (is_running)
-        add_thread(thread, is_new, EVERY_TICK);
+        add_thread(thread, EVERY_TICK);
 }
 
 void cpu_clock_remove_thread(struct thread *thread)
@@ -97,7 +96,7 @@ static void add_every_thread(int64_t delay)
 {
     threads_discover();
     for (struct thread *thread = NULL; (thread = threads_next(thread));)
-        add_thread(thread, false, delay);
+        add_thread(thread, delay);
 }
 
 /* Returns false if the thread has ended. */
@@ -218,7 +217,7 @@ void cpu_clock_resume_thread(void)
 {
     HOLD(&threads_lock);
     if (thread_current)
-        cpu_clock_add_thread(thread_current, false);
+        cpu_clock_add_thread(thread_current);
 }
 
 void cpu_clock_after_fork(void)

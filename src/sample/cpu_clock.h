@@ -20,8 +20,8 @@ void cpu_clock_settle(void);
 /* Settles, and returns once no thread is taking a sample. */
 void cpu_clock_stop(void);
 
-/* For these two the caller holds threads_lock. A new thread counts from its birth. */
-void cpu_clock_add_thread(struct thread *thread, bool is_new);
+/* For these two the caller holds threads_lock. */
+void cpu_clock_add_thread(struct thread *thread);
 void cpu_clock_remove_thread(struct thread *thread);
 
 /* Around an exec by the calling thread: no sample may be pending for the new program. */

@@ -41,25 +41,43 @@ void ledger_start(void)
     carry = 0;
 }
 
-void ledger_open(struct thread *thread, int64_t base)
+void ledger_open(struct thread *thread)
 {
+    int64_t now = thread_cpu_time(thread), base = now < 0 ? 0 : now;
     /* A random start makes rounding fair to threads that use less than a period. */
     int64_t dither = random_below(&thread->random, sampler.period) - sampler.period / 2;
-    thread->clock = (struct thread_clock){
-        .is_running = true, .base = base, .last_reading = base, .credit = dither, .dither = dither};
+    thread->clock = (struct thread_clock){.is_running = true,
+                                          .has_timer = thread->clock.has_timer,
+                                          .timer = thread->clock.timer,
+                                          .base = base,
+                                          .last_reading = base,
+                                          .credit = dither,
+                                          .dither = dither};
     thread->last_sample.depth = 0;
     thread->name[0] = '\0';
 }
 
+static void move_to(struct thread *thread, int64_t reading)
+{
+    thread->clock.credit += reading - thread->clock.last_reading;
+    thread->clock.last_reading = reading;
+}
+
 bool ledger_read_clock(struct thread *thread)
 {
-    /* An earlier time is that of a new thread with the same id. */
+    /* A signal from before the timer was made steady puts the account one interval ahead. A time
+     * that is earlier still is that of a new thread with the same id. */
     int64_t now = thread_cpu_time(thread);
-    if (now < thread->clock.last_reading)
+    if (now < 0 || now < thread->clock.last_reading - thread->clock.interval)
         return false;
-    thread->clock.credit += now - thread->clock.last_reading;
-    thread->clock.last_reading = now;
+    move_to(thread, now);
     return true;
+}
+
+void ledger_advance(struct thread *thread, int64_t reached)
+{
+    if (reached > thread->clock.last_reading)
+        move_to(thread, reached);
 }
 
 int64_t ledger_total(const struct thread *thread)

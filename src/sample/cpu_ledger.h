@@ -10,11 +10,13 @@
 
 void ledger_start(void);
 
-/* Opens the thread's account, from `base` on its CPU clock. */
-void ledger_open(struct thread *thread, int64_t base);
+/* Opens the thread's account, as of now. */
+void ledger_open(struct thread *thread);
 
-/* These three need no threads_lock. Reading returns false if the thread has ended. */
+/* These four need no threads_lock. Reading returns false if the thread has ended; advancing is for
+ * a time that its clock is known to have reached. */
 bool ledger_read_clock(struct thread *thread);
+void ledger_advance(struct thread *thread, int64_t reached);
 void ledger_inherit(struct thread *thread);
 int64_t ledger_pay(struct thread *thread);
 

@@ -10,14 +10,17 @@
 #include "sample/thread_timer.h"
 
 #include <errno.h>
+#include <limits.h>
 
 /* Beside perf, time in the kernel waits this long for a tick that finds the thread there. At 250
  * ticks a second, one does 999 times in 1,000. */
 #define MOST_KERNEL_CREDIT (28 * MILLISECOND)
 
-/* Setting the timer costs a system call, so its phase is changed on only some of the samples. */
+/* A steady timer runs fast by between these thousandths, so as not to keep in step with the host.
+ */
 enum {
-    SAMPLES_PER_PHASE = 4
+    LEAST_HASTE = 20,
+    MOST_HASTE = 50
 };
 
 static int64_t tick;
@@ -26,7 +29,7 @@ static _Atomic uint64_t clocks;
 struct interruption {
     struct thread *thread;
     ucontext_t *context;
-    bool is_tick;
+    int expiries; /* of the timer, or 0 for a signal from perf */
     void (*afterwards)(long elapsed);
 };
 
@@ -60,23 +63,25 @@ static bool tick_may_pay(struct thread *thread, const ucontext_t *context)
     return perf_clock_tick_was_in_kernel(thread, context) || clock->credit > MOST_KERNEL_CREDIT;
 }
 
-/* Aims at the time when a period will be due, give or take enough to avoid keeping in step with
- * the host. The tick that sees the timer expired comes half a tick later on average. */
-static void aim_timer(struct thread *thread)
+/* A system call costs more than all the rest of a sample, as the processor's caches are cold. So a
+ * timer that is slower than the ticks is set once, and its expiries stand in for the clock. */
+static void make_timer_steady(struct thread *thread)
 {
-    int64_t period = sampler.period;
-    if (period < 2 * tick || ledger_is_young(thread) ||
-        (thread->clock.is_aimed && random_below(&thread->random, SAMPLES_PER_PHASE)))
+    struct thread_clock *clock = &thread->clock;
+    if (clock->interval || sampler.period < 2 * tick || ledger_is_young(thread))
         return;
-    thread->clock.is_aimed = true;
-    int64_t leeway = period - tick, jitter = random_below(&thread->random, leeway) - leeway / 2;
-    int64_t delay = period - thread->clock.credit - tick / 2 + jitter;
-    thread_timer_set(thread, delay > EVERY_TICK ? delay : EVERY_TICK, period);
+    int64_t haste = LEAST_HASTE + random_below(&thread->random, MOST_HASTE - LEAST_HASTE);
+    clock->interval = sampler.period - sampler.period * haste / 1000;
+    clock->expiry = clock->last_reading - random_below(&thread->random, clock->interval / 2);
+    thread_timer_set_steady(thread, clock->expiry + clock->interval, clock->interval);
 }
 
-static void on_tick(struct thread *thread, const ucontext_t *context)
+static void on_tick(struct thread *thread, const ucontext_t *context, int expiries)
 {
-    ledger_read_clock(thread);
+    if (thread->clock.interval)
+        ledger_advance(thread, thread->clock.expiry += expiries * thread->clock.interval);
+    else
+        ledger_read_clock(thread);
     if (sampler_select(thread, true)) {
         if (!thread->clock.has_ticked)
             ledger_inherit(thread);
@@ -93,7 +98,7 @@ static void on_tick(struct thread *thread, const ucontext_t *context)
         }
     }
     thread->clock.has_ticked = true;
-    aim_timer(thread);
+    make_timer_steady(thread);
 }
 
 static void on_perf_signal(struct thread *thread, const ucontext_t *context)
@@ -118,8 +123,8 @@ static void on_work_stack(void *argument)
         if (!thread_current)
             thread_current = thread;
     }
-    if (thread->clock.is_running && interruption->is_tick)
-        on_tick(thread, interruption->context);
+    if (thread->clock.is_running && interruption->expiries)
+        on_tick(thread, interruption->context, interruption->expiries);
     else if (thread->clock.is_running)
         on_perf_signal(thread, interruption->context);
     int64_t elapsed = thread->clock.last_reading - before;
@@ -144,7 +149,8 @@ bool cpu_tick_handle(const siginfo_t *details, void *context, void (*afterwards)
     /* A signal may outlive its timer, and the record may be another thread's by now. */
     struct thread *thread = sender ? sender : thread_current;
     if (thread && (thread == thread_current || thread->id == current_thread_id())) {
-        struct interruption interruption = {thread, context, sender != NULL, afterwards};
+        int overrun = details->si_overrun < INT_MAX ? details->si_overrun : 0;
+        struct interruption interruption = {thread, context, sender ? 1 + overrun : 0, afterwards};
         char *stack = thread->workspace->work_stack;
         call_on_stack(&interruption, on_work_stack, stack + sizeof thread->workspace->work_stack);
     }

@@ -6,13 +6,36 @@
 
 #include <sys/prctl.h>
 
-struct sampler_options sampler;
+/* A name can also be changed through /proc, where we do not see it. */
+enum {
+    MOST_NAME_USES = 16
+};
 
-static void read_name(const struct thread *thread, bool is_calling_thread,
-                      char name[THREAD_NAME_SIZE])
+struct sampler_options sampler;
+static atomic_uint renames;
+
+void sampler_note_rename(void)
+{
+    renames++;
+}
+
+static bool name_may_be_stale(struct thread *thread)
+{
+    unsigned count = renames;
+    if (thread->name[0] && thread->renames_seen == count && ++thread->name_uses < MOST_NAME_USES)
+        return false;
+    thread->renames_seen = count;
+    thread->name_uses = 0;
+    return true;
+}
+
+/* Leaves `name` alone if there is no news. */
+static void read_name(struct thread *thread, bool is_calling_thread, char name[THREAD_NAME_SIZE])
 {
     if (sampler.wants_python && python_read_name(&thread->workspace->capture.python, thread->id,
                                                  is_calling_thread, sampler.threads[0], name))
+        return;
+    if (!name_may_be_stale(thread))
         return;
     size_t length;
     if (is_calling_thread)

@@ -22,6 +22,9 @@ static inline bool sampler_takes_every_thread(void)
     return !sampler.threads[0] && !sampler.filter;
 }
 
+/* Call it once any thread has been renamed. It needs no lock. */
+void sampler_note_rename(void);
+
 /* Reads the thread's name again, and decides whether it is to be recorded. The filter can be asked
  * only about the calling thread: for another, its last answer stands. */
 bool sampler_select(struct thread *thread, bool is_calling_thread);

@@ -59,14 +59,14 @@ static struct thread *enter(struct thread *prepared, bool is_ours, signal_set *m
     thread_current = thread;
     thread->is_ours |= is_ours;
     if (thread->is_ours) {
-        cpu_clock_add_thread(thread, !found);
+        cpu_clock_add_thread(thread);
     } else if (signals_borrowed()) {
         signal_set hidden = prepared ? prepared->inherited_hidden_mask : hidden_mask_get(*mask);
         *mask = hidden_mask_adopt(*mask | hidden, signals_needed());
         if (!thread->extent.high)
             stack_extent_init(&thread->extent);
         signal_stack_install(thread);
-        cpu_clock_add_thread(thread, prepared && !found);
+        cpu_clock_add_thread(thread);
     }
     return thread;
 }

@@ -38,6 +38,13 @@ int64_t kernel_tick(void)
     return time_from_timespec(resolution);
 }
 
+static void set(const struct thread *thread, int flags, int64_t first, int64_t interval)
+{
+    struct itimerspec setting = {time_to_timespec(interval), time_to_timespec(first)};
+    if (thread->clock.has_timer)
+        system_call(SYS_timer_settime, thread->clock.timer, flags, &setting, NULL);
+}
+
 void thread_timer_create(struct thread *thread, int signal_number, int64_t delay)
 {
     struct sigevent event = {
@@ -49,14 +56,12 @@ void thread_timer_create(struct thread *thread, int signal_number, int64_t delay
     thread->clock.has_timer =
         system_call(SYS_timer_create, thread_clock_id(thread->id, SCHEDULED_TIME), &event,
                     &thread->clock.timer) == 0;
-    thread_timer_set(thread, delay, EVERY_TICK);
+    set(thread, 0, delay, EVERY_TICK);
 }
 
-void thread_timer_set(const struct thread *thread, int64_t delay, int64_t interval)
+void thread_timer_set_steady(const struct thread *thread, int64_t first_expiry, int64_t interval)
 {
-    struct itimerspec setting = {time_to_timespec(interval), time_to_timespec(delay)};
-    if (thread->clock.has_timer)
-        system_call(SYS_timer_settime, thread->clock.timer, 0, &setting, NULL);
+    set(thread, TIMER_ABSTIME, first_expiry, interval);
 }
 
 void thread_timer_delete(struct thread *thread)

@@ -21,7 +21,7 @@ int64_t thread_system_time(void);
 int64_t kernel_tick(void);
 
 void thread_timer_create(struct thread *thread, int signal_number, int64_t delay);
-void thread_timer_set(const struct thread *thread, int64_t delay, int64_t interval);
+void thread_timer_set_steady(const struct thread *thread, int64_t first_expiry, int64_t interval);
 void thread_timer_delete(struct thread *thread);
 
 /* The record that a signal of our timers names, or NULL for any other signal. */

@@ -20,10 +20,12 @@ struct workspace {
 
 /* The thread's part in the CPU clock; see cpu_ledger.h, thread_timer.h and perf_clock.h. */
 struct thread_clock {
-    bool is_running, has_timer, has_ticked, is_aimed, is_selected;
+    bool is_running, has_timer, has_ticked, is_selected;
     int timer;
     int64_t base, last_reading; /* of the thread's CPU clock */
-    int64_t credit, dither;     /* credit - dither is the time that is not yet recorded */
+    int64_t interval,
+        expiry; /* of a steady timer, whose interval is not 0: its latest on that clock */
+    int64_t credit, dither; /* credit - dither is the time that is not yet recorded */
     struct {
         void *page;
         bool was_tried;
@@ -64,6 +66,7 @@ struct thread {
     struct thread_wait wait;
     char name[THREAD_NAME_SIZE];
     bool name_matches;
+    unsigned renames_seen, name_uses; /* as of the last reading, and since then */
     struct sample last_sample; /* its arrays are in the workspace; depth 0 if there is none */
 
     struct thread *next, *next_free;

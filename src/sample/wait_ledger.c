@@ -12,7 +12,7 @@ enum {
     IDLE_TIME_PER_PAUSE = 8
 };
 #define PAUSE_PER_THREAD (200 * MICROSECOND)
-#define LONGEST_NAME_AGE (10 * SECOND)
+#define LONGEST_NAME_AGE SECOND
 
 /* A thread that is never found waiting, though it has lost this many rounds of time, did not wait:
  * it is still in a queue, or a hypervisor took the processor. */
@@ -166,7 +166,7 @@ static void look(struct thread *thread, int64_t now, int64_t round)
     if (!thread->clock.is_selected) {
         wait->is_still = false;
         wait->waiting = 0;
-        wait->next_look = now + LONGEST_NAME_AGE / 100;
+        wait->next_look = now + LONGEST_NAME_AGE / 10;
         return;
     }
     if (used || !wait->is_still) {
