@@ -53,8 +53,7 @@ static struct code_range find_cold_part(const struct placement *placement,
     return lead >= LEAST_LEAD ? leader : (struct code_range){0};
 }
 
-bool evaluator_find(const void *function, bool wants_parts, struct code_range *module,
-                    struct evaluator *evaluator)
+bool evaluator_find(const void *function, struct code_range *module, struct evaluator *evaluator)
 {
     BLOCK_SIGNALS(saved);
     struct placement placement;
@@ -62,8 +61,6 @@ bool evaluator_find(const void *function, bool wants_parts, struct code_range *m
     if (!objects_place((uintptr_t)function, &placement))
         return false;
     *module = (struct code_range){placement.start + placement.shift, placement.size};
-    if (!wants_parts)
-        return true;
     if (!table_index_open(&placement, &index))
         return false;
     evaluator->hot = function_at(&placement, &index, (uintptr_t)function);

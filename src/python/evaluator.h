@@ -21,7 +21,5 @@ struct evaluator {
     struct code_range hot, cold;
 };
 
-/* Fills `module`, and if `wants_parts` also `evaluator`. Call it
- * after unwind_init. */
-bool evaluator_find(const void *function, bool wants_parts, struct code_range *module,
-                    struct evaluator *evaluator);
+/* `module` is the program or library that holds the function. Call it after unwind_init. */
+bool evaluator_find(const void *function, struct code_range *module, struct evaluator *evaluator);

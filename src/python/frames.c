@@ -44,18 +44,10 @@ static const char *copy_text(struct walk *walk, uintptr_t string)
     return text;
 }
 
-static bool add_frame(struct walk *walk, uintptr_t frame)
+static bool describe_frame(struct walk *walk, uintptr_t frame, uintptr_t code)
 {
     const struct python_layout *layout = &cpython.layout;
     struct python_frames *out = walk->out;
-    out->root = frame;
-    out->is_cut |= out->depth == walk->capacity ||
-                   sizeof out->text - out->text_length < (size_t)2 * LONGEST_SCRIPT_TEXT;
-    if (out->is_cut)
-        return true;
-    uintptr_t code = python_frame_code(walk->peek, frame);
-    if (!code)
-        return false;
     uintptr_t name = peek_word(walk->peek, code + layout->code_name);
     uintptr_t file = peek_word(walk->peek, code + layout->code_file);
     int32_t first_line = peek_int(walk->peek, code + layout->code_first_line);
@@ -71,6 +63,31 @@ static bool add_frame(struct walk *walk, uintptr_t frame)
         .first_line = first_line,
     };
     return added->name && added->file;
+}
+
+/* In a freed object the count of references is 0, or has become a pointer. */
+static bool is_alive(struct peek *peek, uintptr_t object)
+{
+    uint64_t count = peek_word(peek, object) & ((UINT64_C(1) << 48) - 1); /* flags lie above */
+    return count > 0 && count <= UINT32_MAX;
+}
+
+static bool add_frame(struct walk *walk, uintptr_t frame)
+{
+    struct python_frames *out = walk->out;
+    struct peek *peek = walk->peek;
+    out->root = frame;
+    out->is_cut |= out->depth == walk->capacity ||
+                   sizeof out->text - out->text_length < (size_t)2 * LONGEST_SCRIPT_TEXT;
+    if (out->is_cut)
+        return true;
+    uintptr_t code = python_frame_code(peek, frame);
+    if (!code)
+        return false;
+    peek->is_trusting = peek->is_synchronous && is_alive(peek, code);
+    bool is_sound = describe_frame(walk, frame, code);
+    peek->is_trusting = false;
+    return is_sound;
 }
 
 static void place_new_frames(struct walk *walk)
@@ -132,12 +149,18 @@ static bool follow_chain(struct walk *walk, uintptr_t state)
         if (!is_empty && !add_frame(walk, frame))
             return false;
         ends_call = layout->minor == 11 ? entry : is_empty;
+        uintptr_t caller = peek_word(peek, frame + layout->frame_previous);
         if (ends_call) {
             go_to_owner(walk, is_empty ? frame : cframe);
             place_new_frames(walk);
-            cframe = is_empty ? 0 : peek_word(peek, cframe + layout->cframe_previous);
         }
-        frame = peek_word(peek, frame + layout->frame_previous);
+        /* A cframe is linked in before it is filled, so the two chains must be seen to agree. */
+        if (ends_call && layout->cframe_previous) {
+            cframe = peek_word(peek, cframe + layout->cframe_previous);
+            if (peek_word(peek, cframe + layout->cframe_frame) != caller)
+                return false;
+        }
+        frame = caller;
     }
     if (frame)
         walk->out->root = 0;
@@ -145,10 +168,8 @@ static bool follow_chain(struct walk *walk, uintptr_t state)
         place_by_counting(walk);
         return true;
     }
-    /* Frames whose call lies beyond our reach belong to the next one. */
-    while (walk->position < walk->stack->depth &&
-           !code_range_holds(cpython.module, walk->stack->frames[walk->position]))
-        walk->position++;
+    /* Frames whose start is out of reach belong to the next call of the evaluator. */
+    walk->position = next_evaluator(walk->stack, walk->placed ? walk->position + 1 : 0);
     place_new_frames(walk);
     return ends_call || frame;
 }

@@ -97,7 +97,7 @@ static bool describe(const char *version, struct interpreter *found)
     return found->is_initialized && found->own_thread_state && found->first_interpreter &&
            (layout->minor < 13 || take_published_offsets(&found->layout)) &&
            has_usual_objects(found) && evaluator &&
-           evaluator_find(evaluator, layout->minor < 11, &found->module, &found->evaluator);
+           evaluator_find(evaluator, &found->module, &found->evaluator);
 }
 
 void interpreter_find(void)

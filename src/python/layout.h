@@ -1,5 +1,5 @@
 /* Where 64-bit CPython with the GIL keeps what we read, so that no header of Python's is needed.
- * tests/system/python/layout_check.c holds these numbers against each version's headers. */
+ */
 #pragma once
 
 #include <stdint.h>

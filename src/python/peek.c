@@ -45,6 +45,8 @@ static const unsigned char *view(struct peek *peek, uintptr_t address)
         return NULL;
     if (peek->copies)
         return view_copy(peek->copies, address);
+    if (peek->is_trusting)
+        return (const unsigned char *)address;
     uintptr_t *known = &peek->readable_pages[slot_for(page, PEEK_PAGES)];
     if (*known != page && !memory_is_readable(page))
         return NULL;

@@ -23,6 +23,9 @@ struct peek_copies {
  * so one test for each page is enough. */
 struct peek {
     struct peek_copies *copies; /* set to read for another thread */
+    /* The thread called us, and was not interrupted. What a live object points to is then sound,
+     * and can be read with `is_trusting` set, which spares the tests. */
+    bool is_synchronous, is_trusting;
     uintptr_t readable_pages[PEEK_PAGES];
 };
 

@@ -36,8 +36,7 @@ static void read_through(struct peek *peek, struct python_thread *thread, const 
         return;
     python_frames_read(peek, state, stack, stack->capacity, &thread->stack);
     update_name(thread, peek);
-    thread->labels_length =
-        python_labels_read(peek, state, thread->labels, sizeof thread->labels);
+    thread->labels_length = python_labels_read(peek, state, thread->labels, sizeof thread->labels);
 }
 
 /* Apart, so that the copies take no stack in a signal handler or inside malloc. */
@@ -60,7 +59,7 @@ static bool may_run_python(const struct stack *stack)
     return stack->cut || !stack->depth;
 }
 
-void python_read_thread(struct python_thread *thread, pid_t id, bool is_calling_thread,
+void python_read_thread(struct python_thread *thread, pid_t id, enum python_access access,
                         const struct stack *stack)
 {
     if (thread->id != id) {
@@ -72,10 +71,10 @@ void python_read_thread(struct python_thread *thread, pid_t id, bool is_calling_
     /* On its way out, Python frees the states of threads that still run. */
     if (!cpython.is_initialized() || !may_run_python(stack))
         return;
-    if (is_calling_thread)
-        read_through(&(struct peek){0}, thread, stack);
-    else
+    if (access == PYTHON_FROM_OUTSIDE)
         read_other(thread, stack);
+    else
+        read_through(&(struct peek){.is_synchronous = access == PYTHON_FROM_CALL}, thread, stack);
 }
 
 bool python_read_name(struct python_thread *thread, pid_t id, bool is_calling_thread,
@@ -84,7 +83,8 @@ bool python_read_name(struct python_thread *thread, pid_t id, bool is_calling_th
     if (!cpython_is_known)
         return false;
     if (must_be_fresh || thread->id != id)
-        python_read_thread(thread, id, is_calling_thread, &(struct stack){0});
+        python_read_thread(thread, id, is_calling_thread ? PYTHON_FROM_SIGNAL : PYTHON_FROM_OUTSIDE,
+                           &(struct stack){0});
     if (thread->name[0])
         memcpy(name, thread->name, THREAD_NAME_SIZE);
     return thread->name[0];

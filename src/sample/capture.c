@@ -51,7 +51,10 @@ void capture(const struct capture_request *request, struct capture_space *space,
         .label_count = request->labels ? labels_copy(request->labels, space->labels) : 0,
     };
     if (has_python) {
-        python_read_thread(&space->python, request->thread_id, request->is_calling_thread, &stack);
+        enum python_access access = !request->is_calling_thread ? PYTHON_FROM_OUTSIDE
+                                    : request->is_synchronous   ? PYTHON_FROM_CALL
+                                                                : PYTHON_FROM_SIGNAL;
+        python_read_thread(&space->python, request->thread_id, access, &stack);
         add_python(space, sample);
     }
 }

@@ -1,0 +1,103 @@
+"""Real clusters on loopback, with Debian's Dask and with conda-forge's."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from support.build import nprof, run
+from support.pythons import DEBIAN, PROGRAMS, find_python, seconds_in, stacks
+
+CRUNCH = 0.2  # as in dask_scenes.py
+
+
+class Scenes(dict):
+    folder: Path
+
+    def stacks(self, name, *flags):
+        return stacks("-tagroot=worker,task", *flags, self.folder / name)
+
+
+@pytest.fixture(scope="module", params=["debian", "dask"])
+def scenes(request, tmp_path_factory, environment):
+    folder = tmp_path_factory.mktemp("dask")
+    settings = {**environment, "DASK_TEMPORARY_DIRECTORY": folder}
+    settings["DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD"] = "forkserver"  # imports once
+    command = [find_python(request.param), PROGRAMS / "dask_scenes.py"]
+    found = Scenes(json.loads(run(command, cwd=folder, env=settings, timeout=400).stdout))
+    found.folder = folder
+    return found
+
+
+def crunched(found, worker):
+    """In units of one task."""
+    return round(seconds_in(found, worker, "crunch", "crunch") / CRUNCH)
+
+
+def test_the_total_is_the_workers_cpu_time(scenes):
+    total = seconds_in(scenes.stacks("cpu.pb.gz"))
+    assert total == pytest.approx(scenes["cpu.pb.gz"]["cpu"], rel=0.05)
+    assert scenes["cpu.pb.gz"]["warnings"] == []
+
+
+def test_stacks_have_both_languages_and_are_labelled_by_worker_and_task(scenes):
+    found, workers = scenes.stacks("cpu.pb.gz"), scenes["cpu.pb.gz"]["workers"]
+    assert {stack[0] for stack in found} == set(workers)
+    for worker in workers:
+        native = seconds_in(found, worker, "crunch", "crunch", "spin_without_gil", "native_spin")
+        assert native == pytest.approx(2 * CRUNCH, rel=0.3)
+
+
+def test_workers_and_the_scheduler_can_be_chosen(scenes):
+    found, fact = scenes.stacks("chosen.pb.gz"), scenes["chosen.pb.gz"]
+    assert {stack[0] for stack in found} == {fact["workers"][1], "scheduler"}
+    assert seconds_in(found, "scheduler", "spin") > 0
+    assert fact["warnings"] == ["nprof: no profile from nobody: the cluster has no such worker"]
+
+
+def test_the_heap_and_wall_time(scenes):
+    heap, wall = scenes.stacks("heap.pb.gz"), scenes.stacks("wall.pb.gz")
+    for worker in scenes["heap.pb.gz"]["workers"]:
+        assert seconds_in(heap, worker, "hoard", "hoard") * 1e9 == pytest.approx(20 << 20, rel=0.1)
+        assert seconds_in(wall, worker, "nap", "nap") > 0.2
+
+
+def test_an_exception_leaves_the_profile_and_a_clean_cluster(scenes):
+    assert "native_spin" in (scenes.folder / "failed.svg").read_text()
+    assert scenes["leftovers"] == []
+    assert not list(scenes.folder.glob("failed.svg.raw-*"))
+
+
+def test_workers_that_join_or_retire_are_included_and_one_that_dies_is_named(scenes):
+    found, fact = scenes.stacks("changes.pb.gz"), scenes["changes.pb.gz"]
+    retired, died = fact["workers"]
+    assert crunched(found, retired) == crunched(found, fact["joined"]) == 1
+    assert fact["warnings"] == [f"nprof: no profile from {died}: it died"]
+
+
+def test_a_worker_that_lacks_nprof_is_named(scenes):
+    (lacking, other), (warning,) = map(scenes["lacking.pb.gz"].get, ["workers", "warnings"])
+    assert f"{lacking}: it cannot run nprof" in warning
+    assert crunched(scenes.stacks("lacking.pb.gz"), other) == 1
+
+
+def test_workers_that_share_a_process_are_counted_once(scenes):
+    found, fact = scenes.stacks("shared.pb.gz"), scenes["shared.pb.gz"]
+    assert [crunched(found, worker) for worker in fact["workers"]] == [1, 1]
+    assert fact["warnings"] == []
+
+
+def test_recording_ends_when_its_client_is_gone(scenes):
+    fact = scenes["again.pb.gz"]
+    assert fact["warnings"] == []
+    assert crunched(scenes.stacks("again.pb.gz"), fact["workers"][0]) == 1
+
+
+def test_a_thousand_workers_add_up_and_the_busiest_keep_their_labels(script, tmp_path, environment):
+    script("with nprof.profile('raw'): spin(0.05), spin_without_gil(0.05)")
+    one, merged = tmp_path / "one.pb.gz", tmp_path / "merged.pb.gz"
+    nprof("-proto", "-tagadd=worker=worker-0000", f"-output={one}", tmp_path / "raw")
+    run([DEBIAN, PROGRAMS / "many_workers.py", one, 1000, merged], env=environment)
+    assert stacks(merged) == {stack: 1000 * value for stack, value in stacks(one).items()}
+    labels = {stack[0] for stack in stacks("-tagroot=worker", merged)}
+    assert labels == {"(other)", *(f"worker-{index:04}" for index in range(1000 - 64, 1000))}

@@ -1,0 +1,317 @@
+"""The nprof package, used as people use it."""
+
+import errno
+import gzip
+import os
+import shutil
+
+import pytest
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import WebDriverWait
+
+from support.browser import chromium, console_errors
+from support.build import BUILD, LIBRARY, SOURCE, nprof, run
+from support.pythons import DEBIAN, find_python, seconds_in, stacks
+
+
+def about(seconds):
+    return pytest.approx(seconds, rel=0.3)
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir() if path.name != "script.py")
+
+
+def test_a_block_covers_threads_that_already_run_and_nothing_outside_it(script, tmp_path):
+    script(
+        """
+        import threading
+        go = threading.Event()
+        def earlier():
+            go.wait()
+            spin(0.2)
+        thread = threading.Thread(target=earlier, name="early bird")
+        thread.start()
+        spin(0.1)
+        with nprof.profile("out"):
+            go.set()
+            thread.join()
+        spin(0.1)
+        """
+    )
+    found = stacks("-tagroot=thread", tmp_path / "out")
+    assert seconds_in(found, "early bird", "earlier", "spin") == about(0.2)
+    assert seconds_in(found, "MainThread", "spin") == 0
+
+
+def test_threads_are_chosen_by_their_python_names(script, tmp_path):
+    script(
+        """
+        from threading import Thread
+        with nprof.profile("out", threads="^wanted", frequency=500):
+            for name in "wanted by name", "other":
+                thread = Thread(target=spin, args=[0.15], name=name)
+                thread.start()
+                thread.join()
+        """
+    )
+    found = stacks("-tagroot=thread", tmp_path / "out")
+    assert {stack[0] for stack in found} == {"wanted by name"}
+    assert seconds_in(found, "spin") == about(0.15)
+
+
+def test_the_suffix_picks_the_output(script, tmp_path):
+    names = ["a b.pb.gz", "raw.prof", "é.HTML", "-x.svg"]
+    script(f"for name in {names}:\n  with nprof.profile(name): spin(0.1)")
+    assert names_in(tmp_path) == sorted(names)
+    proto, raw, page, picture = (tmp_path / name for name in names)
+    assert b"spin" in gzip.decompress(proto.read_bytes())
+    assert seconds_in(stacks(proto), "spin") == about(0.1)
+    assert seconds_in(stacks(raw), "spin") == about(0.1) and raw.read_bytes()[8] == 3
+    assert page.read_text().lower().startswith("<!doctype html>")
+    assert "<svg" in picture.read_text() and "spin" in picture.read_text()
+
+
+def test_the_heap_is_profiled_with_no_preloading(script, tmp_path):
+    script(
+        """
+        def keep():
+            return bytearray(30 << 20)
+        def drop():
+            bytearray(50 << 20)
+        with nprof.profile("heap.pb.gz", "heap"):
+            kept = keep()
+            drop()
+        """
+    )
+    in_use, ever = (
+        stacks(f"-{kind}_space", tmp_path / "heap.pb.gz") for kind in ("inuse", "alloc")
+    )
+    assert seconds_in(in_use, "keep") * 1e9 == pytest.approx(30 << 20, rel=0.01)
+    assert seconds_in(in_use, "drop") == 0
+    assert seconds_in(ever, "drop") * 1e9 == pytest.approx(50 << 20, rel=0.01)
+
+
+def test_the_result_shows_itself_in_a_notebook(script, tmp_path):
+    script(
+        """
+        with open("notebook.html", "w") as page:
+            for name in "out.prof", "out.html", "out.svg":
+                with nprof.profile(name) as result:
+                    spin(0.05)
+                page.write('<meta charset="utf-8">' + result._repr_html_())
+        """
+    )
+    with chromium() as driver:
+        driver.get((tmp_path / "notebook.html").as_uri())
+        for index in range(2):
+            driver.switch_to.frame(index)
+            WebDriverWait(driver, 60).until(
+                lambda _: driver.execute_script("return performance.getEntriesByName('drawn')[0]")
+            )
+            driver.execute_script("document.querySelector('#functions-tab').click()")
+            WebDriverWait(driver, 60).until(
+                lambda _: "spin" in driver.find_element(By.ID, "functions").text
+            )
+            driver.switch_to.parent_frame()
+        driver.switch_to.frame(2)
+        assert "spin" in driver.find_element(By.TAG_NAME, "svg").text
+        assert console_errors(driver) == []
+
+
+def test_an_exception_in_the_block_still_leaves_the_profile(script, tmp_path):
+    result = script(
+        """
+        with nprof.profile("out.pb.gz"):
+            spin(0.1)
+            raise KeyError("mine")
+        """,
+        check=False,
+    )
+    assert result.stderr.endswith("KeyError: 'mine'\n")
+    assert seconds_in(stacks(tmp_path / "out.pb.gz"), "spin") == about(0.1)
+
+
+FAILURES = {
+    'nprof.profile("missing/out")': "Error: cannot create",
+    'nprof.profile("missing/out.html")': "missing/out.html: No such file or directory",
+    'nprof.profile("out", "gpu")': "ValueError: mode must be",
+    'nprof.profile("out.svg", frequency=20000)': "frequency must be from 1 to 10000",
+    'nprof.profile("out", frequency=2**32 + 100)': "ValueError: frequency is not",
+    'nprof.profile("out", "heap", frequency=5)': "a heap profile has no frequency",
+    'nprof.profile("out", threads="(")': "threads is not a regular expression",
+    'nprof.profile("out.svg", flags=["-nonsense"])': "unknown flag -nonsense",
+    'nprof.labels(**{"k" * 64: 1})': "ValueError: a label's key",
+    'nprof.labels(**dict.fromkeys("abcdefghi", 1))': "at most 8 labels",
+}
+
+
+def test_failures_say_why_before_the_block_runs(script, tmp_path):
+    result = script(
+        f"""
+        for call in {list(FAILURES)}:
+            try:
+                with eval(call):
+                    print("it ran")
+            except Exception as error:
+                print(repr(f"{{type(error).__name__}}: {{error}}"))
+        """
+    )
+    for line, cause in zip(result.stdout.splitlines(), FAILURES.values(), strict=True):
+        assert cause in line.replace("\\'", "'")
+    assert names_in(tmp_path) == []
+
+
+def test_a_second_time_profile_is_refused_and_spares_the_first(script, tmp_path):
+    result = script(
+        """
+        with nprof.profile("first"):
+            try:
+                with nprof.profile("second.svg"): pass
+            except nprof.Error as error:
+                print(error.errno, error)
+            spin(0.1)
+        """
+    )
+    assert result.stdout.startswith(f"{errno.EBUSY} a profile is already being recorded")
+    assert seconds_in(stacks(tmp_path / "first"), "spin") == about(0.1)
+
+
+def test_the_raw_data_is_kept_if_the_report_fails(script, tmp_path):
+    result = script('with nprof.profile("o.svg", flags=["-focus=nowhere"]): spin(0.1)', check=False)
+    (folder,) = tmp_path.glob("o.svg.raw-*")
+    assert "matched no samples" in result.stderr and str(folder) in result.stderr
+    assert seconds_in(stacks(folder / "profile"), "spin") == about(0.1)
+
+
+def test_forked_children_are_part_of_a_report(script, tmp_path):
+    script(
+        """
+        def in_child():
+            spin(0.2)
+        with nprof.profile("out.pb.gz"):
+            child = os.fork()
+            os.wait() if child else in_child()
+        """
+    )
+    assert seconds_in(stacks(tmp_path / "out.pb.gz"), "in_child") == about(0.2)
+    assert names_in(tmp_path) == ["out.pb.gz"]
+
+
+def test_a_preloaded_library_is_the_one_that_is_used(script, tmp_path):
+    shutil.copy(LIBRARY, tmp_path / "preloaded.so")
+    result = script(
+        """
+        with nprof.profile("out.pb.gz"):
+            spin(0.1)
+        print(open("/proc/self/maps").read())
+        """,
+        env={"LD_PRELOAD": tmp_path / "preloaded.so"},
+    )
+    assert "libnprof" not in result.stdout
+    assert seconds_in(stacks(tmp_path / "out.pb.gz"), "spin") == about(0.1)
+
+
+@pytest.mark.parametrize(
+    "version, runner", [("debian", "uvloop"), ("3.9", "asyncio"), ("3.14", "asyncio")]
+)
+def test_labels_stay_with_their_asyncio_task(version, runner, script, tmp_path):
+    script(
+        f"""
+        import asyncio, contextvars, {runner}
+        variables = [contextvars.ContextVar(str(index)) for index in range(100)]
+        def red(): spin(0.005)
+        def blue(): spin(0.005)
+        def plain(): spin(0.005)
+        async def steps(function):
+            for _ in range(10):
+                function()
+                await asyncio.sleep(0)
+            await asyncio.to_thread(lambda: [function() for _ in range(10)])
+        async def task(function, color):
+            for variable in variables if function is red else []:
+                variable.set(1)
+            with nprof.labels(color=color):
+                await asyncio.create_task(steps(function))
+        async def main():
+            with nprof.labels(color="outer", job=7):
+                await asyncio.gather(task(red, "rød"), task(blue, "b" * 300), task(plain, None))
+        asyncio.set_event_loop({runner}.new_event_loop())
+        with nprof.profile("out", frequency=1000):
+            asyncio.get_event_loop().run_until_complete(main())
+        """,
+        find_python(version),
+    )
+    found = stacks("-tagroot=job,color", tmp_path / "out")
+    for function, color in ("red", "rød"), ("blue", "b" * 191):
+        assert seconds_in(found, "7", color, function) == seconds_in(found, function) == about(0.1)
+    unlabelled = stacks("-tagignore=color=.", tmp_path / "out")
+    assert seconds_in(unlabelled, "plain") == seconds_in(found, "7", "plain") == about(0.1)
+
+
+PROGRAM = """
+import pickle, sys, threading, work
+class Thing: pass
+def late():
+    threading.main_thread().join()
+    work.spin(0.1)
+    print(type(pickle.loads(pickle.dumps(Thing()))).__name__)
+print(__name__, __file__, __package__, sys.argv, sys.path[0], sys.stdin.read())
+threading.Thread(target=late).start()
+sys.exit(3)
+"""
+
+
+@pytest.mark.parametrize("target", [["app/__main__.py"], ["-m", "app"]])
+def test_python_m_nprof_runs_a_program_as_python_does(target, tmp_path, environment):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/__main__.py").write_text(PROGRAM)
+    options = dict(cwd=tmp_path, env=environment, check=False, input="input")
+    plain = run([DEBIAN, *target, "-o", "a b", "--help"], **options)
+    profiled = run([DEBIAN, "-m", "nprof", *target, "-o", "a b", "--help"], **options)
+    assert (profiled.returncode, profiled.stdout) == (3, plain.stdout)
+    assert profiled.stderr == f"nprof: wrote {tmp_path}/nprof.out\n"
+    assert seconds_in(stacks(tmp_path / "nprof.out"), "late", "spin") == about(0.1)
+
+
+def test_python_m_nprof_takes_options_and_keeps_the_profile_of_a_failure(tmp_path, environment):
+    (tmp_path / "job.py").write_text("import time\ndef nap(): time.sleep(0.3)\nnap()\n1 / 0")
+    command = [DEBIAN, "-m", "nprof", "--wall", "-o", "out.pb.gz", "job.py"]
+    result = run(command, cwd=tmp_path, env=environment, check=False)
+    assert result.returncode == 1 and "ZeroDivisionError" in result.stderr
+    assert "Type: wall" in nprof("-top", tmp_path / "out.pb.gz").stdout
+    assert seconds_in(stacks(tmp_path / "out.pb.gz"), "nap") > 0.1
+
+
+@pytest.mark.parametrize("target", [["absent.py"], ["-m", "absent"]])
+def test_python_m_nprof_names_a_missing_program(target, tmp_path, environment):
+    result = run([DEBIAN, "-m", "nprof", *target], cwd=tmp_path, env=environment, check=False)
+    assert result.returncode == 1 and result.stderr.startswith("nprof: cannot run absent")
+    assert names_in(tmp_path) == []
+
+
+def test_an_installed_package_finds_the_library_and_the_tool(script, tmp_path, environment):
+    targets = ["install-libLTLIBRARIES", "install-binPROGRAMS", "install-python-package"]
+    run(["make", "-C", BUILD, *targets, f"DESTDIR={tmp_path}/staged"], env={"MAKEFLAGS": ""})
+    moved = (tmp_path / "staged").rename(tmp_path / "moved here")
+    (package,) = moved.glob("**/*-packages")
+    assert (package / "nprof/py.typed").exists()
+    result = script(
+        """
+        import nprof.dask
+        with nprof.profile("out.pb.gz"):
+            spin(0.1)
+        print(open("/proc/self/maps").read())
+        """,
+        env={"PYTHONPATH": f"{package}:{environment['PYTHONPATH'].split(os.pathsep)[1]}"},
+    )
+    assert str(moved) in result.stdout and str(LIBRARY.parent) not in result.stdout
+    assert seconds_in(stacks(tmp_path / "out.pb.gz"), "spin") == about(0.1)
+
+
+@pytest.mark.skipif(shutil.which("nprof") is not None, reason="nprof is installed")
+def test_the_package_alone_says_what_is_missing(tmp_path):
+    for path, cause in ("out", "cannot load nprof's library"), ("o.svg", "find the nprof program"):
+        code = f"import nprof\nwith nprof.labels(a=1), nprof.profile('{path}'): pass"
+        settings = {"PYTHONPATH": SOURCE / "tools/python"}
+        assert cause in run([DEBIAN, "-c", code], cwd=tmp_path, env=settings, check=False).stderr
