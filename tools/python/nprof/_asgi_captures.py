@@ -66,7 +66,9 @@ class Folder:
     def __init__(self, directory: str | os.PathLike[str] | None) -> None:
         self._directory = os.fsencode(os.path.abspath(directory)) if directory else None
 
-    def start(self, kind: str, label: tuple[str, str], frequency: int, sample_bytes: int) -> Capture:
+    def start(
+        self, kind: str, label: tuple[str, str], frequency: int, sample_bytes: int
+    ) -> Capture:
         options = _Options(
             directory=self._directory,
             label_key=label[0].encode(),

@@ -114,6 +114,10 @@ class ProfiledRequest:
         try:
             with labels(**{LABEL: label}):
                 await (_record_waits(request(), self._capture) if is_wall else request())
+        except Exception:
+            # The error's response is made further out, and cannot name it.
+            log.warning("nprof: the failed request's capture is %s", self._capture.id.decode())
+            raise
         finally:
             self._stop()
             limit.cancel()

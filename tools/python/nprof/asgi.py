@@ -95,7 +95,9 @@ def _wanted_kind(scope: Scope) -> str:
     else:
         if b"nprof=" not in scope.get("query_string", b""):
             return ""
-        word = dict(urllib.parse.parse_qsl(scope["query_string"].decode("latin-1"))).get("nprof", "")
+        word = dict(urllib.parse.parse_qsl(scope["query_string"].decode("latin-1"))).get(
+            "nprof", ""
+        )
     word = word.strip().lower()
     return _SWITCHES.get(word, word)
 

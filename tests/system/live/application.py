@@ -1,0 +1,75 @@
+"""Routes whose costs are known, for the middleware's tests."""
+
+import asyncio
+import ctypes
+import time
+
+from fastapi import FastAPI, Request
+from fastapi.responses import StreamingResponse
+
+import nprof.asgi
+
+app = FastAPI()
+app.add_middleware(nprof.asgi.ProfilerMiddleware)
+malloc = ctypes.CDLL(None).malloc
+
+
+def spin(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        sum(range(2000))
+
+
+async def take_turns(seconds):
+    for _ in range(round(seconds / 0.01)):
+        spin(0.01)
+        await asyncio.sleep(0)
+
+
+async def in_child_task():
+    await take_turns(0.1)
+
+
+def in_thread():
+    spin(0.1)
+
+
+@app.get("/mine")
+async def mine():
+    malloc(32 << 20)
+    await take_turns(0.1)
+    await asyncio.gather(in_child_task(), asyncio.to_thread(in_thread))
+
+
+@app.get("/other")
+async def other():
+    malloc(1 << 20)
+    spin(0.005)
+
+
+@app.get("/other-thread")
+def other_thread():
+    malloc(1 << 20)
+    spin(0.005)
+
+
+@app.get("/nap")
+async def nap(seconds: float):
+    await asyncio.sleep(seconds)
+
+
+@app.get("/blocking-nap")
+def blocking_nap(seconds: float):
+    time.sleep(seconds)
+
+
+@app.get("/fail")
+async def fail():
+    spin(0.05)
+    raise RuntimeError("planted")
+
+
+@app.post("/echo")
+async def echo(request: Request):
+    parts = [await request.body(), request.headers.get("x-profile-token", "").encode()]
+    return StreamingResponse(iter(parts))

@@ -1,0 +1,143 @@
+"""nprof.asgi.ProfilerMiddleware, under uvicorn."""
+
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from pytest import approx
+from support.top import top
+from system.live.services import PYTHON_PATH, TOKEN, Service, free_port, is_listening, wait_until
+
+
+def start(folder, **settings):
+    port = free_port()
+    command = [sys.executable, "-m", "uvicorn", "application:app", "--port", port]
+    command += ["--no-access-log", "--app-dir", Path(__file__).parent]
+    service = Service(command, folder / "log", {**PYTHON_PATH, **settings}, port)
+    wait_until(lambda: is_listening(port) or service.process.poll() is not None)
+    return service
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("asgi")
+    service = start(folder, NPROF_TOKEN=TOKEN, NPROF_DIR=folder)
+    yield service
+    service.kill()
+
+
+@pytest.fixture
+def profile(service, tmp_path):
+    def profile(kind, path):
+        answer = service.ask(path, headers={"X-Profile": kind})
+        assert answer.status == 200, answer.body
+        stored = service.ask(f"/profiles/{answer.headers['X-Profile-Id']}/capture")
+        return stored.save(tmp_path / "capture")
+
+    return profile
+
+
+@pytest.fixture
+def crowd(service):
+    """Other requests, in the event loop and in worker threads."""
+    is_over, statuses = threading.Event(), []
+
+    def keep_asking(path):
+        while not is_over.is_set():
+            statuses.append(service.ask(path, token=None).status)
+
+    threads = [threading.Thread(target=keep_asking, args=[p]) for p in ("/other", "/other-thread")]
+    for thread in threads:
+        thread.start()
+    yield
+    is_over.set()
+    for thread in threads:
+        thread.join()
+    assert set(statuses) == {200} and len(statuses) > 2
+
+
+def test_cpu_time_is_that_of_the_request_its_tasks_and_threads(profile, crowd):
+    result = top(profile("cpu", "/mine")).cum
+    for function in ("mine", "in_child_task", "in_thread"):
+        assert result[function] == approx(0.1, abs=0.03), function
+    assert not {"other", "other_thread"} & result.keys()
+
+
+def test_allocations_are_those_of_the_request(profile, crowd):
+    result = top(profile("heap", "/mine"), unit="B").cum
+    assert result["mine"] == approx(32 << 20, rel=0.02)
+    assert not {"other", "other_thread"} & result.keys()
+
+
+@pytest.mark.parametrize("function", ["nap", "blocking_nap"])
+def test_wall_time_counts_a_wait_once(profile, crowd, function):
+    began = time.monotonic()
+    path = profile("wall", f"/{function.replace('_', '-')}?seconds=0.5")
+    took, result = time.monotonic() - began, top(path)
+    assert 0.4 <= result.cum[function] <= result.total <= took * 1.15
+    assert not {"other", "other_thread"} & result.cum.keys()
+
+
+def test_the_response_names_a_capture_that_the_routes_serve(service):
+    answer = service.ask(
+        "/mine?nprof=CPU", token=None, headers={"Authorization": f"Bearer {TOKEN}"}
+    )
+    assert service.ask("/profiles").json()[0]["id"] == answer.headers["X-Profile-Id"]
+    page = service.ask(answer.headers["X-Profile-Url"])
+    assert b"in_child_task" in page.page_data()
+
+
+def test_the_codes_are_the_endpoints(service):
+    for token in (None, TOKEN[:-1], "é"):
+        assert service.ask("/other", headers={"X-Profile": "cpu"}, token=token).status == 401
+        for path in ("/profiles", "/profiles/x/capture", "/profiles/x"):
+            assert service.ask(path, token=token).status == 401
+    assert service.ask("/profiles", token=None, headers={"Authorization": "Basic é"}).status == 401
+    assert service.ask("/other", headers={"X-Profile": "gpu"}).status == 400
+    known = service.ask("/other?nprof=1").headers["X-Profile-Id"]
+    for wrong in ("x", "log", "..", "..%2Flog", f"{known}%00", "%ff", ""):
+        for view in ("capture", "flamegraph"):
+            assert service.ask(f"/profiles/{wrong}/{view}").status == 404
+    assert service.ask("/profiles", "DELETE").status == 405
+
+
+def test_a_request_that_does_not_ask_is_left_alone(service):
+    before = service.ask("/profiles").json()
+    for answer in (service.ask("/other"), service.ask("/other?nprof=off&xnprof=1", token=None)):
+        assert answer.status == 200 and "X-Profile-Id" not in answer.headers
+    assert service.ask("/profiles").json() == before
+    assert service.ask("/profiles-of-users", token=None).status == 404
+
+
+def test_one_capture_runs_at_a_time_until_its_client_leaves(service):
+    count = len(service.ask("/profiles").json())
+    connection = service.begin("/nap?seconds=200&nprof=wall")
+    wait_until(lambda: len(service.ask("/profiles").json()) > count)
+    assert service.ask("/other?nprof=heap").status == 409
+    connection.close()
+    wait_until(lambda: service.ask("/other?nprof=heap").status == 200)
+
+
+@pytest.mark.parametrize("kind", ["cpu", "wall"])
+def test_a_request_that_fails_leaves_its_profile(service, kind, tmp_path):
+    assert service.ask(f"/fail?nprof={kind}").status == 500
+    newest = service.ask("/profiles").json()[0]["id"]
+    stored = service.ask(f"/profiles/{newest}/capture")
+    assert "fail" in top(stored.save(tmp_path / "capture")).cum
+    wait_until(lambda: "planted" in service.errors() and newest in service.errors())
+
+
+def test_bodies_pass_unchanged_and_the_app_never_sees_the_token(service):
+    body = bytes(range(256)) * 4096
+    assert service.ask("/echo?nprof=wall", "POST", body).body == body
+
+
+def test_with_no_token_it_does_nothing(tmp_path):
+    service = start(tmp_path)
+    try:
+        assert "X-Profile-Id" not in service.ask("/other?nprof=cpu", token="").headers
+        assert service.ask("/profiles").status == 404 and "set NPROF_TOKEN" in service.errors()
+    finally:
+        service.kill()
