@@ -66,7 +66,7 @@ typedef word allocator_function(word first, word second, word third);
     X(munmap, WRAPS_MAPPING)
 
 static struct {
-#define X(name, group) void *name;
+#define X(name, group) void *(name);
     ALL_WRAPPED(X)
 #undef X
 } original;

@@ -80,7 +80,7 @@ static struct object_tables read_tables(const struct dl_phdr_info *object)
 static ElfW(Sym) * next_definition(const struct object_tables *tables, const char *name,
                                    const ElfW(Sym) * previous)
 {
-    if (!tables->hash)
+    if (!tables->hash || !tables->symbols || !tables->names)
         return NULL;
     uint32_t hash = 5381;
     for (const char *letter = name; *letter; letter++)

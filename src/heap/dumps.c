@@ -36,7 +36,7 @@ static bool has_files(unsigned index)
 static void set_alarm(void)
 {
     int64_t first = INT64_MAX;
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     first = outputs[index].schedule.alarm < first ? outputs[index].schedule.alarm : first;
     next_alarm = first;
 }
@@ -123,25 +123,25 @@ int dumps_open(const struct heap_options *options, const struct dump_options *du
 
 static int find(uint64_t id)
 {
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     if (outputs[index].id == id)
         return index;
     return -1;
 }
 
 /* Declares `index`, and holds the lock to the end of the block. */
-#define FIND_OR_RETURN(index, id)                                                                  \
+#define FIND_OR_RETURN(id)                                                                         \
     if (!process_is_ours())                                                                        \
         return ESRCH;                                                                              \
     BLOCK_SIGNALS(saved);                                                                          \
     HOLD(&lock);                                                                                   \
     int index = find(id);                                                                          \
-    if ((index) < 0)                                                                               \
+    if (index < 0)                                                                                 \
     return ESRCH
 
 int dumps_write(uint64_t id, const char *path)
 {
-    FIND_OR_RETURN(index, id);
+    FIND_OR_RETURN(id);
     if (!path)
         return has_files(index) ? write_own(index, DUMP_FINISHED) : EINVAL;
     struct buffer text = {0};
@@ -153,7 +153,7 @@ int dumps_write(uint64_t id, const char *path)
 
 int dumps_set_path(uint64_t id, const char *path)
 {
-    FIND_OR_RETURN(index, id);
+    FIND_OR_RETURN(id);
     struct dump_files *files = &outputs[index].files;
     dump_files_close(files);
     HOLD(&heap_lock);
@@ -164,14 +164,14 @@ int dumps_set_path(uint64_t id, const char *path)
 
 int dumps_get_text(uint64_t id, struct buffer *text, size_t *length)
 {
-    FIND_OR_RETURN(index, id);
+    FIND_OR_RETURN(id);
     *length = compose(index, text, DUMP_NONE);
     return *length ? 0 : ENOMEM;
 }
 
 int dumps_close(uint64_t id, bool wants_last_dump)
 {
-    FIND_OR_RETURN(index, id);
+    FIND_OR_RETURN(id);
     int error = wants_last_dump && has_files(index) ? write_own(index, DUMP_FINISHED) : 0;
     if (!wants_last_dump)
         dump_files_remove_draft(&outputs[index].files);
@@ -181,7 +181,7 @@ int dumps_close(uint64_t id, bool wants_last_dump)
 
 int dumps_get_status(uint64_t id, struct heap_status *status, char *path, size_t capacity)
 {
-    FIND_OR_RETURN(index, id);
+    FIND_OR_RETURN(id);
     struct text text = text_in(path, capacity);
     text_add(&text, outputs[index].files.newest);
     HOLD(&heap_lock);
@@ -210,7 +210,7 @@ static enum dump_kind due_kind(unsigned index)
 bool dumps_are_due(void)
 {
     bool are_due = false;
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     are_due |= due_kind(index) != DUMP_NONE;
     return are_due;
 }
@@ -219,7 +219,7 @@ void dumps_write_due(void)
 {
     if (!lock_try(&lock))
         return;
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     {
         for (int turn = 0; turn < MOST_DUMPS_IN_A_ROW; turn++) {
             lock_acquire(&heap_lock);
@@ -238,7 +238,7 @@ void dumps_after_fork(void)
     unsigned were_open = heap_open_profiles;
     lock_reset(&lock);
     heap_profiles_forget();
-    FOR_EACH_BIT(index, were_open)
+    FOR_EACH_PROFILE(were_open)
     {
         dump_files_branch(&outputs[index].files);
         begin(index, &heap_profiles[index].options, outputs[index].schedule.intervals);
@@ -248,7 +248,7 @@ void dumps_after_fork(void)
 /* A child that has nothing to say leaves no file. */
 static void write_all(enum dump_kind kind)
 {
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     if (has_files(index) && (!outputs[index].files.is_child || heap_profiles[index].sites.samples))
         write_or_complain(index, kind);
 }
@@ -263,6 +263,6 @@ void dumps_finish(void)
 {
     HOLD(&lock);
     write_all(DUMP_FINISHED);
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     end(index);
 }

@@ -14,7 +14,7 @@ _Atomic uint64_t heap_serial;
 static void set_open_profiles(unsigned open)
 {
     struct heap_options all = {0};
-    FOR_EACH_BIT(index, open)
+    FOR_EACH_PROFILE(open)
     {
         const struct heap_options *options = &heap_profiles[index].options;
         if (!all.sample_bytes || options->sample_bytes < all.sample_bytes)
@@ -121,7 +121,7 @@ void heap_profiles_add(const struct allocation *allocation, const struct sample 
     else
         heap_profiles_free(allocation->address, ANY_SERIAL);
     heap_serial++;
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     {
         uint64_t chance = select_sample(&heap_profiles[index].options, allocation, sample, random);
         if (chance || allocation->is_mapping)
@@ -141,14 +141,14 @@ void heap_profiles_free(uintptr_t address, uint64_t last_serial)
 
 void heap_profiles_unmap(uintptr_t start, uintptr_t limit, uint64_t last_serial)
 {
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     regions_cut(&heap_profiles[index].regions, &heap_profiles[index].sites, start, limit,
                 last_serial);
 }
 
 bool heap_profiles_hold_mapping(uintptr_t address)
 {
-    FOR_EACH_BIT(index, heap_open_profiles)
+    FOR_EACH_PROFILE(heap_open_profiles)
     if (regions_hold(&heap_profiles[index].regions, address))
         return true;
     return false;

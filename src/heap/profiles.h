@@ -35,7 +35,8 @@ extern struct heap_profile heap_profiles[MAX_HEAP_PROFILES];
 /* The rest of these variables may be read without the lock. */
 extern atomic_uint heap_open_profiles; /* one bit for each */
 
-#define FOR_EACH_BIT(index, bits)                                                                  \
+/* Runs the next statement with `index` at each profile whose bit is set. */
+#define FOR_EACH_PROFILE(bits)                                                                     \
     for (unsigned left = (bits), index; left && (index = __builtin_ctz(left), true);               \
          left &= left - 1)
 

@@ -11,8 +11,8 @@ MB = 2**20
 EXACT = {"HEAPPROFILE": "h", "NPROF_HEAP_SAMPLE_BYTES": 1}
 JEMALLOC = GPERFTOOLS.with_name("libjemalloc.so.2")
 TCMALLOC = GPERFTOOLS.with_name("libtcmalloc.so.4")
-INCLUDE = f"-I{SOURCE / 'include'}"
-LINK = [INCLUDE, f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lnprof"]
+INCLUDE = [f"-I{SOURCE / 'include'}", "-D_GNU_SOURCE"]
+LINK = [*INCLUDE, f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lnprof"]
 
 
 def dumps(pattern="h.*"):

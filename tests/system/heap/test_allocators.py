@@ -123,7 +123,7 @@ def test_the_constructors_of_other_libraries_are_seen(family_object, plugin):
     [(["-pie"], ""), (["-no-pie", "-fno-pie"], ""), (["-fno-plt"], JEMALLOC), (["-pie"], TCMALLOC)],
 )
 def test_a_running_process_can_load_start_and_stop(plugin, tmp_path, flags, allocator):
-    program = compile_program(PROGRAMS / "loader.c", tmp_path / "loader", INCLUDE, *flags)
+    program = compile_program(PROGRAMS / "loader.c", tmp_path / "loader", *INCLUDE, *flags)
     late = compile_program(PROGRAMS / "plugin.c", tmp_path / "late.so", "-shared", "-fPIC", "-O1")
     run([program, LIBRARY, plugin, late], env=preload(allocator))
     assert only(amounts("h"), "plugin_work", "plugin_constructor") == [320000, 1000]

@@ -10,6 +10,12 @@
 #include <new>
 #include <string>
 
+// Clang declares these only when asked to.
+void operator delete(void *, size_t) noexcept;
+void operator delete[](void *, size_t) noexcept;
+void operator delete(void *, size_t, std::align_val_t) noexcept;
+void operator delete[](void *, size_t, std::align_val_t) noexcept;
+
 constexpr size_t SIZE = 3 * 65536;
 constexpr std::align_val_t WIDE{256};
 static void *volatile kept;

@@ -1,5 +1,4 @@
 /* Loads the library at run time, as Python does, between two plugins. */
-#define _GNU_SOURCE
 #include <assert.h>
 #include <dlfcn.h>
 #include <nprof.h>

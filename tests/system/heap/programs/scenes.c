@@ -1,5 +1,4 @@
 /* Runs the scene that its argument names. Each function that a test looks for is a SITE. */
-#define _GNU_SOURCE
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -19,11 +18,11 @@
 #include <unistd.h>
 
 #define MB ((size_t)1 << 20)
+typedef void *pointer;
 #define SITE(name)                                                                                 \
-    __attribute__((noinline)) void *name(size_t size)                                              \
+    __attribute__((noinline)) pointer name(size_t size)                                            \
     {                                                                                              \
-        void *volatile block = malloc(size);                                                       \
-        return block;                                                                              \
+        return malloc(size);                                                                       \
     }
 SITE(steady)
 SITE(spike)
@@ -32,6 +31,8 @@ SITE(churn)
 SITE(tiny)
 SITE(mixed)
 SITE(late)
+
+static volatile size_t nothing;
 
 static void *map(void *place, size_t size, int protection, int flags)
 {
@@ -80,7 +81,7 @@ static void scene_peak(void)
     free(blocks[1]);
     late(30 * MB);
     free(churn(5 * MB));
-    tiny(0);
+    tiny(nothing);
 }
 
 /* 128 MB at each site. One of them mixes sizes, which a single factor would weigh wrongly. */
@@ -134,7 +135,7 @@ static void scene_realloc(void)
     assert(!realloc(block, too_much) && errno == ENOMEM);
     assert(!calloc(too_much, 4) && !malloc(too_much));
     block = realloc(churn(1000), 5000);
-    block = realloc(churn(1000), 0);
+    block = realloc(churn(1000), nothing);
 
     errno = EDOM;
     feclearexcept(FE_ALL_EXCEPT);

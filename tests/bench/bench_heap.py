@@ -1,0 +1,134 @@
+"""What heap profiling costs, beside jemalloc's sampling, heaptrack and memray, and its accuracy."""
+
+import math
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from support.build import LIBRARY, compile_program, run
+from support.measure import print_table, verdict
+from support.peers import conda_environment
+from system.heap.dumps import JEMALLOC, LINK, MB, PROGRAMS, amounts, only
+
+WORKLOADS = Path(__file__).with_name("heap")
+PYTHON_SETTINGS = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
+ROUNDS = 13
+MOST_SLOWDOWN = 0.03
+MOST_NANOSECONDS = 3
+# What two runs of one command differ by, measured in this way.
+NOISE = 0.01
+
+
+def race(entries):
+    """CPU seconds of each command. They take turns on one processor, and so share its moods."""
+    processor = {max(os.sched_getaffinity(0))}
+    children = {
+        name: subprocess.Popen(
+            list(map(str, command)),
+            env={**os.environ, **PYTHON_SETTINGS, **settings},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            preexec_fn=lambda: os.sched_setaffinity(0, processor),
+        )
+        for name, (command, settings) in entries.items()
+    }
+    seconds = {}
+    for name, child in children.items():
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        assert child.returncode == 0, name
+        seconds[name] = usage.ru_utime + usage.ru_stime
+    return seconds
+
+
+def slowdown(rounds, name, base="plain"):
+    return statistics.median(each[name] / each[base] for each in rounds) - 1
+
+
+def row(name, value, most=None):
+    target = ("", "") if most is None else (f"under {most:.0%}", verdict(value < most))
+    return name, f"{value:+.1%}", *target
+
+
+def sampler_rows(command, is_python):
+    ours, jemalloc = {"LD_PRELOAD": str(LIBRARY)}, {"LD_PRELOAD": str(JEMALLOC)}
+    variants = {
+        "plain": {},
+        "off": ours,
+        "on": {**ours, "HEAPPROFILE": "on"},
+        "jemalloc": jemalloc,
+        "theirs": {**jemalloc, "MALLOC_CONF": "prof:true,prof_final:true"},
+        "both": {"LD_PRELOAD": f"{LIBRARY} {JEMALLOC}", "HEAPPROFILE": "both"},
+    }
+    if is_python:
+        variants["native"] = {**ours, "HEAPPROFILE": "native", "NPROF_PYTHON": "0"}
+    entries = {name: (command, settings) for name, settings in variants.items()}
+    rounds = [race(entries) for _ in range(ROUNDS)]
+    yield row("nprof loaded, heap profiling off", slowdown(rounds, "off"), NOISE)
+    yield row("nprof", slowdown(rounds, "on"), MOST_SLOWDOWN)
+    if is_python:
+        yield row("nprof without Python frames", slowdown(rounds, "native"))
+    yield row("nprof under jemalloc", slowdown(rounds, "both", "jemalloc"))
+    yield row("jemalloc's own sampling", slowdown(rounds, "theirs", "jemalloc"))
+
+
+def tracer_row(name, plain, traced):
+    return row(name, slowdown([race({"plain": (plain, {}), name: (traced, {})})], name))
+
+
+def print_slowdowns(title, command, is_python=False):
+    rows = list(sampler_rows(command, is_python))
+    rows.append(tracer_row("heaptrack", command, ["heaptrack", "-o", "tracked", *command]))
+    if is_python and shutil.which("micromamba"):
+        python = conda_environment("memray", "memray", "python=3.11") / "bin" / "python"
+        memray = [python, "-m", "memray", "run", "--native", "-f", "-o", "memray.bin"]
+        rows.append(tracer_row("memray --native", [python, *command[1:]], [*memray, *command[1:]]))
+    print_table([title, "CPU time", "Target", ""], rows)
+
+
+def print_calls():
+    program = compile_program(WORKLOADS / "pairs.c", Path("pairs").resolve(), *LINK)
+    runs = [list(map(float, run([program]).stdout.split())) for _ in range(3)]
+    before, during, after, sampled = map(min, zip(*runs))
+    added, left = during - before, after - before
+    rows = [
+        ("with no profile", f"{before:.1f} ns", "", ""),
+        ("added, not sampled", f"{added:+.1f} ns", "under 3 ns", verdict(added < MOST_NANOSECONDS)),
+        ("added, once stopped", f"{left:+.1f} ns", "none", verdict(left < 0.05 * before)),
+        ("added, sampled", f"{sampled:+.0f} ns", "", ""),
+    ]
+    print_table(["A malloc and free", "Time", "Target", ""], rows)
+
+
+def print_accuracy(runs=20):
+    flags = [*LINK, "-fno-optimize-sibling-calls", "-fno-builtin", "-fno-ipa-icf", "-lm"]
+    program = compile_program(PROGRAMS / "scenes.c", Path("scenes").resolve(), *flags)
+    errors = []
+    for number in range(runs):
+        run([program, "sizes"], env={"HEAPPROFILE": number, "HEAP_PROFILE_INUSE_INTERVAL": 0})
+        found = only(amounts(f"{number}.0001.heap"), "tiny", "steady", "mixed")
+        errors.append([amount / (128 * MB) - 1 for amount in found])
+    stated = math.sqrt(0.5 / 128)
+    rows = []
+    for name, each in zip(["64 B", "256 KB", "1 KB and 1 MB"], zip(*errors)):
+        bias, spread, worst = statistics.mean(each), statistics.stdev(each), max(map(abs, each))
+        met = worst < 4 * stated and abs(bias) < 3.5 * stated / math.sqrt(runs)
+        rows.append((name, f"{bias:+.1%}", f"{spread:.1%}", f"{stated:.1%}", verdict(met)))
+    print_table(["128 MB in blocks of", "Mean error", "Deviation", "Stated at most", ""], rows)
+
+
+def main():
+    home = Path.cwd()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        try:
+            python = ["/usr/bin/python3", WORKLOADS / "service.py", 250]
+            print_slowdowns("CPython, PYTHONMALLOC=malloc", python, is_python=True)
+            threads = compile_program(WORKLOADS / "threads.cc", Path("threads").resolve())
+            print_slowdowns("C++, four threads", [threads, 120000])
+            print_calls()
+            print_accuracy()
+        finally:
+            os.chdir(home)
