@@ -111,11 +111,9 @@ static void after_fork(void)
     cpu_control_after_fork();
 }
 
-static void finish(bool is_forbidden)
+static void finish(void)
 {
     cpu_control_stop();
-    if (is_forbidden)
-        inherited_path_withhold(VARIABLE, &output);
 }
 
 const struct service cpu_service = {

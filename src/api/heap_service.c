@@ -121,11 +121,9 @@ static void after_fork(void)
     dumps_after_fork();
 }
 
-static void finish(bool is_forbidden)
+static void finish(void)
 {
     dumps_finish();
-    if (is_forbidden)
-        inherited_path_withhold(VARIABLE, &output);
 }
 
 const struct service heap_service = {

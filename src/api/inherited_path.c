@@ -42,8 +42,3 @@ bool inherited_path_read(const char *variable, struct inherited_path *result)
     }
     return true;
 }
-
-void inherited_path_withhold(const char *variable, struct inherited_path *path)
-{
-    path->entry[strlen(variable) + 1] = '\0';
-}

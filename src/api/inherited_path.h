@@ -21,6 +21,3 @@ struct inherited_path {
 
 /* `result` must have static storage. Call it before main. Returns whether there is a path. */
 bool inherited_path_read(const char *variable, struct inherited_path *result);
-
-/* Empties the variable, so that programs executed from now on are not profiled. */
-void inherited_path_withhold(const char *variable, struct inherited_path *path);

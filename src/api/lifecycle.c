@@ -112,24 +112,19 @@ void lifecycle_after_exec(void)
     }
 }
 
-static void finish(bool is_forbidden)
+void lifecycle_finish(void)
 {
     if (process_is_ours()) {
         BLOCK_SIGNALS(saved);
-        TELL_SERVICES(finish, is_forbidden);
+        TELL_SERVICES(finish);
     }
-}
-
-void lifecycle_finish(void)
-{
-    finish(false);
 }
 
 void lifecycle_forbid(void)
 {
     if (process_is_ours())
         message("profiling ends here: the program's seccomp filter forbids calls that it needs");
-    finish(true);
+    lifecycle_finish();
     process_abandon();
 }
 

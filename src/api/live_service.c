@@ -81,9 +81,8 @@ static void revive(void)
     start_keeper();
 }
 
-static void finish(bool is_forbidden)
+static void finish(void)
 {
-    (void)is_forbidden;
     live_capture_finish();
     if (!is_wanted)
         return;

@@ -15,9 +15,8 @@ struct service {
     /* An exec may fail, and then `after_exec` follows. */
     void (*before_exec)(void);
     void (*after_exec)(void);
-    /* The process is ending. Or it is about to forbid our system calls: then `is_forbidden` is set,
-     * and the programs that it executes must not start us. */
-    void (*finish)(bool is_forbidden);
+    /* The process is ending. Or it is about to forbid our system calls. */
+    void (*finish)(void);
 };
 
 extern const struct service cpu_service, heap_service, live_service;
