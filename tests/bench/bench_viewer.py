@@ -17,7 +17,7 @@ from support.measure import cost_of, print_table, verdict
 from support.peers import go_pprof_path
 from support.profiles import proto_profile
 
-STACKS, FUNCTIONS, RUNS = 100_000, 10_000, 5
+STACKS, FUNCTIONS, THREADS, RUNS = 100_000, 10_000, 5000, 5
 DRAW_LIMIT, ANSWER_LIMIT = 1000, 100  # milliseconds
 
 # Runs `act`, and reports how long it was until the browser had drawn the next frame.
@@ -71,7 +71,11 @@ def write_profile(path):
         for step in chance.choices(range(4), [70, 20, 7, 3], k=chance.randint(10, 40)):
             stack.append(callees[stack[-1]][step])
         stacks.add(tuple(reversed(stack)))
-    path.write_bytes(proto_profile([(s, chance.randint(1, 5) * 10**7) for s in sorted(stacks)]))
+    samples = [
+        (stack, chance.randint(1, 5) * 10**7, {"thread_id": chance.randint(1, THREADS)})
+        for stack in sorted(stacks)
+    ]
+    path.write_bytes(proto_profile(samples))
 
 
 def save_go_page(profile, page):

@@ -225,3 +225,14 @@ def test_weblist_opens_at_the_costliest_match(reader, service, tmp_path):
     nprof("-weblist=flush|parse", f"-output={tmp_path}/page.html", service)
     reader.visit((tmp_path / "page.html").as_uri())
     assert reader.text("#selected-name") == "parse" and "step(10)" in reader.text("#source")
+
+
+def test_a_menu_lists_the_costliest_values_and_the_url_reaches_the_others(reader, tmp_path):
+    samples = [(["work"], number, {"job": f"j{number}"}) for number in range(1, 301)]
+    (tmp_path / "profile").write_bytes(proto_profile(samples))
+    reader.open(tmp_path / "profile")
+    choices = reader.run("return [...document.querySelectorAll('option')].map(o => o.text)")
+    assert choices == ["all (300, top 200 listed)", *(f"j{n}" for n in range(101, 301))]
+    reader.visit(f"{reader.driver.current_url}#label.job=j7")
+    assert reader.find("select").get_attribute("value") == "j7"
+    assert reader.costs()["work"] == ("7ns", "7ns")

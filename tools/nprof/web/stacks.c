@@ -40,8 +40,10 @@ static struct shown_module *intern_module(struct builder *builder, const struct 
         return module;
     const char *slash = strrchr(key, '/');
     module = g_new(struct shown_module, 1);
-    *module = (struct shown_module){
-        .name = printable_text(slash ? slash + 1 : key), .path = path, .kind = kind};
+    *module = (struct shown_module){.name = printable_text(slash ? slash + 1 : key),
+                                    .path = path,
+                                    .kind = kind,
+                                    .is_program = *path && location->mapping->is_program};
     g_hash_table_insert(builder->modules, (gpointer)key, module);
     g_ptr_array_add(builder->stacks->modules, module);
     return module;
@@ -84,9 +86,12 @@ static void add_frames(struct builder *builder, const struct location *location,
     }
 }
 
-static int heaviest_first(gconstpointer left, gconstpointer right)
+/* The user's own code thus has the same colour in every profile. */
+static int programs_then_heaviest(gconstpointer left, gconstpointer right)
 {
     const struct shown_module *const *a = left, *const *b = right;
+    if ((*a)->is_program != (*b)->is_program)
+        return (*b)->is_program - (*a)->is_program;
     return ((*a)->weight < (*b)->weight) - ((*a)->weight > (*b)->weight);
 }
 
@@ -98,7 +103,7 @@ static int by_name(gconstpointer left, gconstpointer right)
 
 static void number_and_color(struct stacks *stacks)
 {
-    g_ptr_array_sort(stacks->modules, heaviest_first);
+    g_ptr_array_sort(stacks->modules, programs_then_heaviest);
     for (size_t index = 0, rank = 0; index < stacks->modules->len; index++) {
         struct shown_module *module = stacks->modules->pdata[index];
         module->index = index;

@@ -9,6 +9,7 @@ struct shown_module {
     char *name;       /* "libc.so.6", "Python", or "" if unknown */
     const char *path; /* or "" */
     enum function_kind kind;
+    bool is_program;
     double weight; /* of all its frames */
     uint32_t color;
 };
@@ -28,7 +29,7 @@ struct site {
 };
 
 struct stacks {
-    GPtrArray *modules;   /* struct shown_module, the heaviest first */
+    GPtrArray *modules;   /* struct shown_module, programs, then the heaviest, first */
     GPtrArray *functions; /* struct shown_function, by name */
     GArray *sites;        /* struct site */
     GArray *frames;       /* uint32_t, an index into `sites` */

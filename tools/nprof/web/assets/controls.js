@@ -7,21 +7,38 @@ import { byId, element, part } from "./dom.js";
  * @typedef {import("./state.js").Store} Store
  */
 
+/* A browser takes seconds to lay out a menu of thousands, as short-lived threads would make. */
+const MOST_CHOICES = 200;
+
 /**
  * @param {Profile} profile
- * @returns {Map<string, string[]>} the values of each label that differs, the thread first
+ * @returns {[string, Map<string, number>][]} each label that differs, the thread first, with the
+ *     cost of each of its values
  */
-function labelValues(profile) {
-    /** @type {Map<string, Set<string>>} */
-    const values = new Map([["thread", new Set()]]);
-    for (const [key, value] of profile.labelSets.flat()) {
-        values.set(key, (values.get(key) || new Set()).add(value));
-    }
-    const { compare } = new Intl.Collator(undefined, { numeric: true });
+function labelCosts({ labelSets, sampleLabels, types, defaultType }) {
+    const setCosts = new Float64Array(labelSets.length);
+    sampleLabels.forEach((set, i) => (setCosts[set] += Math.abs(types[defaultType].values[i])));
+    /** @type {Map<string, Map<string, number>>} */
+    const labels = new Map([["thread", new Map()]]);
+    labelSets.forEach((set, index) => {
+        for (const [key, value] of set) {
+            const costs = labels.get(key) || new Map();
+            labels.set(key, costs.set(value, (costs.get(value) || 0) + setCosts[index]));
+        }
+    });
     /** @param {string} key */
-    const isEverywhere = (key) => profile.labelSets.every((set) => set.some(([k]) => k === key));
-    const used = [...values].filter(([key, { size }]) => size > 1 || (size && !isEverywhere(key)));
-    return new Map(used.map(([key, set]) => [key, [...set].sort(compare)]));
+    const isEverywhere = (key) => labelSets.every((set) => set.some(([k]) => k === key));
+    return [...labels].filter(([key, { size }]) => size > 1 || (size && !isEverywhere(key)));
+}
+
+/**
+ * @param {Map<string, number>} costs
+ * @returns {string[]} the costliest values, by name
+ */
+function choicesAmong(costs) {
+    const { compare } = new Intl.Collator(undefined, { numeric: true });
+    const costliest = [...costs].sort((a, b) => b[1] - a[1]).slice(0, MOST_CHOICES);
+    return costliest.map(([value]) => value).sort(compare);
 }
 
 /**
@@ -68,15 +85,22 @@ export function setUpControls(profile, store) {
         updates.push(({ state }) => (menu.selectedIndex = Math.max(sides.indexOf(state.side), 0)));
     }
 
-    for (const [key, values] of labelValues(profile)) {
-        const menu = addMenu(key, [`all (${values.length})`, ...values], (i) => {
+    for (const [key, costs] of labelCosts(profile)) {
+        const values = choicesAmong(costs);
+        const cut = costs.size > values.length ? `, top ${values.length} listed` : "";
+        const menu = addMenu(key, [`all (${costs.size}${cut})`, ...values], (i) => {
             const labels = new Map(store.state.labels);
             if (i) labels.set(key, values[i - 1]);
             else labels.delete(key);
             store.change({ labels });
         });
         updates.push(({ state }) => {
-            menu.selectedIndex = values.findIndex((value) => value === state.labels.get(key)) + 1;
+            const chosen = state.labels.get(key);
+            if (chosen !== undefined && !values.includes(chosen)) {
+                values.push(chosen);
+                menu.append(element("option", "", chosen));
+            }
+            menu.selectedIndex = values.findIndex((value) => value === chosen) + 1;
             menu.classList.toggle("active", state.labels.has(key));
         });
     }
