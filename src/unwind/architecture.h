@@ -16,6 +16,7 @@ struct registers {
     uint64_t known; /* one bit for each */
 };
 
+#define HAS_LINK_REGISTER (REGISTER_RETURN != REGISTER_PC)
 #define REGISTER_BIT(number) (UINT64_C(1) << (number))
 
 void registers_from_context(struct registers *registers, const ucontext_t *context);

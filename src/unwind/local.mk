@@ -13,6 +13,8 @@ libhost_la_SOURCES += \
 	%D%/objects.c \
 	%D%/objects.h \
 	%D%/rule.h \
+	%D%/signed_returns.c \
+	%D%/signed_returns.h \
 	%D%/stack_reader.c \
 	%D%/stack_reader.h \
 	%D%/table_cursor.h \

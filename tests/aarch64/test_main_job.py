@@ -45,6 +45,8 @@ def test_aarch64_code_is_disassembled_here(arm, plain, tmp_path):
 @pytest.mark.parametrize("page_size", [4096, 16384, 65536])
 def test_time_and_memory_are_recorded_with_each_page_size(arm, plain, tmp_path, page_size):
     settings = {"CPUPROFILE": tmp_path / "p.out", "HEAPPROFILE": tmp_path / "p"}
-    arm.run(plain, emulation=["-p", page_size], LD_PRELOAD=arm.library, **settings)
+    # qemu takes the end of the loader's last page for unmapped, but only checks SVE's accesses.
+    emulation = ["-p", page_size, "-cpu", "cortex-a53"]
+    arm.run(plain, emulation=emulation, LD_PRELOAD=arm.library, **settings)
     assert top(plain, tmp_path / "p.out").cum["on_second_thread"] > 0.05
     assert top(plain, tmp_path / "p.0001.heap", unit="B").flat["on_main_thread"] == 64 << 20

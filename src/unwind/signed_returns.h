@@ -1,0 +1,18 @@
+/* On AArch64, a table says where the return address gets signed, with an instruction at which
+ * libunwind before 1.7 gives up and guesses. We strip every return address anyway, so libunwind is
+ * shown the table without those instructions. Signal-safe. */
+#pragma once
+
+#include "unwind/table_search.h"
+
+struct signed_returns {
+    struct cursor program; /* of one function */
+    struct cursor place;   /* an instruction at or before the word that was read last */
+};
+
+/* Prepares for the function that holds `address`. */
+void signed_returns_init(struct signed_returns *returns, const struct placement *placement,
+                         uintptr_t address);
+
+/* Returns the word of the tables at `address`, with any such instruction made one to do nothing. */
+uint64_t signed_returns_hide(struct signed_returns *returns, uintptr_t address, uint64_t word);
