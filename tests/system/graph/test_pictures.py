@@ -55,6 +55,11 @@ def test_hot_paths_stand_out_by_size_colour_and_width(folded):
     assert widths[0] > widths[1] > widths[2]
 
 
+def test_the_hot_path_of_a_small_focus_is_as_red_as_that_of_the_whole(folded):
+    whole, focused = draw(folded(STACKS)), draw("-focus=log", folded(STACKS))
+    assert focused.nodes["log"].shape["fill"] == whole.nodes["main"].shape["fill"]
+
+
 def test_removed_nodes_leave_dashed_edges_and_the_legend_counts_them(folded):
     picture = draw("-nodecount=4", folded(STACKS))
     dashed = {ends for ends, edge in picture.edges.items() if "stroke-dasharray" in edge.shape}

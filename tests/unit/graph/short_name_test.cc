@@ -48,6 +48,7 @@ TEST(ShortName, DoesNotTakeOperatorsForBrackets)
     EXPECT_EQ(shorten("std::unique_ptr<Connection>::operator->()"),
               "std::unique_ptr<…>|operator->()");
     EXPECT_EQ(shorten("std::less<std::string>::operator()(a::b)"), "std::less<…>|operator()(…)");
+    EXPECT_EQ(shorten("gnu::operator-<Hit*, std::vector<Hit> >(a::b)"), "gnu|operator-<…>(…)");
     EXPECT_EQ(shorten("geometry::Quaternion::operator/(double)"),
               "geometry::Quaternion|operator/(…)");
 }

@@ -5,6 +5,7 @@
 #include "report/picture/dot_text.h"
 #include "report/picture/short_name.h"
 #include "report/printable.h"
+#include "transform/samples.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,14 +46,14 @@ struct drawing {
     GString *dot;
     const GraphView *view;
     double largest_flat;
+    double hottest; /* the value that gets the deepest colour */
     bool is_difference;
 };
 
 /* From 0 to 1. The root spreads out the small shares, which most nodes have. */
 static double heat(const struct drawing *drawing, int64_t value)
 {
-    double total = fabs((double)drawing->view->request->total);
-    return total ? sqrt(fmin(fabs((double)value) / total, 1)) : 0;
+    return drawing->hottest ? sqrt(fmin(fabs((double)value) / drawing->hottest, 1)) : 0;
 }
 
 static uint32_t blend(const Ramp ramp, double position)
@@ -261,6 +262,9 @@ GString *dot_describe(const struct report_request *request)
         qsort(graph->nodes, graph->node_count, sizeof *graph->nodes, compare_for_layout);
 
     struct drawing drawing = {.view = view, .is_difference = is_difference(request)};
+    /* The hot path stands out however little a filter kept, but a small change stays pale. */
+    int64_t kept = profile_total(request->profile, request->sample_index, options.mean);
+    drawing.hottest = fabs((double)(drawing.is_difference ? request->total : kept));
     for (size_t i = 0; i < graph->node_count; i++)
         drawing.largest_flat =
             fmax(drawing.largest_flat, fabs((double)graph_value(graph->nodes[i]->flat)));

@@ -31,7 +31,10 @@ static size_t operator_length(const char *text)
     if (!g_str_has_prefix(text, "operator"))
         return 0;
     size_t length = strlen("operator");
-    return length + (g_str_has_prefix(text + length, "()") ? 2 : strspn(text + length, "<>=-"));
+    if (g_str_has_prefix(text + length, "()"))
+        return length + 2;
+    length += strspn(text + length, "<"); /* a later one opens template arguments */
+    return length + strspn(text + length, ">=-");
 }
 
 /* Replaces template arguments and parameters by "…". Go's "(*Type)" is neither. */
