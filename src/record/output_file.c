@@ -91,9 +91,9 @@ int output_file_open(struct output_file *output, const char *path, enum output_c
         file_close(file);
         return open_child_file(output);
     }
-    /* ext4 writes a file out at close if it was truncated, so spare a new one that wait. */
-    if (file_status(file, &status) && status.st_size)
-        system_call(SYS_ftruncate, file, 0);
+    /* Not to 0, upon which ext4 makes close wait for the disk. The first write covers the byte. */
+    if (file_status(file, &status) && status.st_size > 1)
+        system_call(SYS_ftruncate, file, 1);
     return adopt(output, file);
 }
 
