@@ -75,6 +75,7 @@ static void add_thread(struct thread *thread, int64_t delay)
     /* What came before could not be sampled, and must not add to the weight of what can. */
     if (!thread->clock.is_running)
         ledger_open(thread);
+    wait_ledger_open(thread);
 }
 
 void cpu_clock_add_thread(struct thread *thread)

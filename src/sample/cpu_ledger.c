@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "record/recording.h"
+#include "sample/pools.h"
 #include "sample/sampler.h"
 #include "sample/thread_timer.h"
 
@@ -10,16 +11,7 @@
 /* With ticks 10 ms apart at the most, more credit than this means that signals do not arrive. */
 #define MOST_CREDIT (60 * MILLISECOND)
 
-/* Programs have a handful of start routines. Any beyond these share the first pool. */
-enum {
-    POOL_COUNT = 64
-};
-
-static struct pool {
-    _Atomic uintptr_t routine;
-    _Atomic int64_t credit;
-} pools[POOL_COUNT];
-
+static struct pools pools;
 static int64_t process_base; /* the process's CPU clock, less all that has been accounted for */
 static int64_t carry;        /* what rounding has left, with no owner */
 
@@ -35,8 +27,7 @@ static int64_t most_credit(void)
 
 void ledger_start(void)
 {
-    for (struct pool *pool = pools; pool < pools + POOL_COUNT; pool++)
-        pool->routine = pool->credit = 0;
+    pools = (struct pools){.state = FORMAT_STATE_RUNNING};
     process_base = time_now(CLOCK_PROCESS_CPUTIME_ID);
     carry = 0;
 }
@@ -90,24 +81,9 @@ bool ledger_is_young(const struct thread *thread)
     return ledger_total(thread) < LEAST_YOUTH || ledger_total(thread) < 2 * sampler.period;
 }
 
-static struct pool *pool_of(const struct thread *thread)
-{
-    uintptr_t routine = (uintptr_t)thread->routine;
-    for (struct pool *pool = pools + 1; routine && pool < pools + POOL_COUNT; pool++) {
-        uintptr_t owner = 0;
-        if (atomic_compare_exchange_strong(&pool->routine, &owner, routine) || owner == routine)
-            return pool;
-    }
-    return pools;
-}
-
 void ledger_inherit(struct thread *thread)
 {
-    /* Ticks hit short threads at random intervals; taking half evens out the weights. */
-    struct pool *pool = pool_of(thread);
-    int64_t share = pool->credit / 2;
-    pool->credit -= share;
-    thread->clock.credit += share;
+    thread->clock.credit += pools_take_share(&pools, thread);
 }
 
 int64_t ledger_pay(struct thread *thread)
@@ -149,13 +125,6 @@ static int64_t charge(struct thread *thread, int64_t time, bool is_recent)
     return time - count * sampler.period;
 }
 
-static int64_t charge_unowned(uintptr_t routine, int64_t time)
-{
-    int64_t count = time > 0 ? nearest_periods(time) : 0;
-    sampler_record_loss(FORMAT_LOST_UNSAMPLED, FORMAT_STATE_RUNNING, NULL, routine, count);
-    return time - count * sampler.period;
-}
-
 void ledger_write_off(struct thread *thread)
 {
     if (thread->clock.credit >= sampler.period) {
@@ -169,13 +138,10 @@ void ledger_close(struct thread *thread)
     ledger_read_clock(thread);
     process_base += ledger_total(thread);
     int64_t owed = withdraw(thread);
-    if (!ledger_is_young(thread) || !thread->clock.has_timer) {
+    if (!ledger_is_young(thread) || !thread->clock.has_timer)
         carry = charge(thread, carry + owed, owed < most_credit());
-    } else {
-        struct pool *pool = pool_of(thread);
-        if ((pool->credit += owed) > most_credit())
-            carry += charge_unowned(pool->routine, atomic_exchange(&pool->credit, 0));
-    }
+    else
+        pools_add(&pools, thread, owed, most_credit());
     thread->clock.is_running = false;
 }
 
@@ -186,7 +152,7 @@ int64_t ledger_reconcile(int64_t process_time, int64_t accounted)
         return 0;
     process_base += unaccounted;
     if (sampler_takes_every_thread())
-        carry = charge_unowned(0, carry + unaccounted);
+        carry = sampler_record_unowned(FORMAT_STATE_RUNNING, 0, carry + unaccounted);
     return unaccounted;
 }
 
@@ -212,9 +178,7 @@ void ledger_settle(void)
     int64_t dither = has_samples ? 0 : random_below(&seed, sampler.period) - sampler.period / 2;
     carry += dither;
 
-    for (struct pool *pool = pools; pool < pools + POOL_COUNT; pool++)
-        if (pool->credit)
-            carry = charge_unowned(pool->routine, carry + atomic_exchange(&pool->credit, 0));
+    carry = pools_drain(&pools, carry);
     /* Threads with a stack go last, since only they can give a period back. */
     settle_threads(false);
     settle_threads(true);

@@ -2,7 +2,7 @@
  *
  * Signals say where a thread is; its CPU clock says how much that weighs. What a thread has used
  * and not yet been charged is its credit, which is paid out in whole periods. A thread that ends
- * young, perhaps before any tick, leaves its credit to the next ones with the same start routine.
+ * young, perhaps before any tick, leaves its credit in a pool.
  * Signal-safe. The caller holds the thread's lock, and threads_lock unless it says otherwise. */
 #pragma once
 

@@ -17,6 +17,8 @@ libhost_la_SOURCES += \
 	%D%/own_thread.h \
 	%D%/perf_clock.c \
 	%D%/perf_clock.h \
+	%D%/pools.c \
+	%D%/pools.h \
 	%D%/sampler.c \
 	%D%/sampler.h \
 	%D%/signal_stack.c \

@@ -39,3 +39,6 @@ void sampler_take(struct thread *thread, const ucontext_t *context, int64_t coun
 /* Records periods that have no stack. `thread` and `routine` may be NULL. */
 void sampler_record_loss(enum format_loss cause, enum format_state state,
                          const struct thread *thread, uintptr_t routine, int64_t count);
+
+/* Records the time of threads that have ended, to the nearest period. Returns the remainder. */
+int64_t sampler_record_unowned(enum format_state state, uintptr_t routine, int64_t time);

@@ -1,7 +1,8 @@
 #include "sample/wait_ledger.h"
 
-#include "base/hash.h"
 #include "record/recording.h"
+#include "sample/cpu_ledger.h"
+#include "sample/pools.h"
 #include "sample/sampler.h"
 #include "sample/thread_timer.h"
 #include "sample/wait_site.h"
@@ -23,6 +24,11 @@ enum {
 /* A thread that ran for less between two looks queued on waking up, and was not preempted. */
 #define SHORT_RUN (500 * MICROSECOND)
 
+#define MOST_POOLED (200 * MILLISECOND)
+
+atomic_bool wait_ledger_is_open;
+static struct pools pools;
+
 static int64_t least(int64_t left, int64_t right)
 {
     return left < right ? left : right;
@@ -33,26 +39,29 @@ static int64_t greatest(int64_t left, int64_t right)
     return left > right ? left : right;
 }
 
-static void open_account(struct thread *thread, int64_t now, int64_t cpu_time)
+void wait_ledger_open(struct thread *thread)
 {
-    /* A random start makes rounding fair to threads that wait for less than a period. */
+    if (!wait_ledger_is_open || thread->wait.is_open || !thread->clock.is_running ||
+        thread->is_ours)
+        return;
+    int64_t now = time_now(CLOCK_MONOTONIC);
     thread->wait = (struct thread_wait){
         .is_open = true,
         .looked_at = now,
         .moved_at = now,
-        .cpu_time = cpu_time,
+        .cpu_time = thread_cpu_time(thread),
         .queued_time = -1,
-        .waiting = random_below(&thread->random, sampler.period) - sampler.period / 2,
-        .runnable = random_below(&thread->random, sampler.period) - sampler.period / 2,
     };
 }
 
-void wait_ledger_open(struct thread *thread, int64_t now)
+void wait_ledger_start(void)
 {
-    HOLD(&thread->lock);
-    thread->wait.is_open = false;
-    if (thread->clock.is_running && !thread->is_ours)
-        open_account(thread, now, thread_cpu_time(thread));
+    pools = (struct pools){.state = FORMAT_STATE_WAITING};
+    wait_ledger_is_open = true;
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        HOLD(&thread->lock);
+        wait_ledger_open(thread);
+    }
 }
 
 /* Records the whole periods in `credit`. */
@@ -143,10 +152,7 @@ static void look(struct thread *thread, int64_t now, int64_t round)
 {
     struct thread_wait *wait = &thread->wait;
     int64_t cpu_time = thread_cpu_time(thread);
-    bool is_new = !wait->is_open;
-    if (is_new)
-        open_account(thread, now, cpu_time);
-    if (cpu_time < 0 || cpu_time < wait->cpu_time)
+    if (cpu_time < 0 || cpu_time < wait->cpu_time || now < wait->looked_at)
         return;
     int64_t gap = now - wait->looked_at, used = advance(thread, now, cpu_time);
     if (used)
@@ -170,13 +176,12 @@ static void look(struct thread *thread, int64_t now, int64_t round)
         return;
     }
     if (used || !wait->is_still) {
+        bool was_seen = wait->sample.depth;
         update_queued_time(thread);
         wait->is_still = find_wait(thread);
+        if (!was_seen && wait->sample.depth && thread->routine)
+            wait->waiting += pools_take_share(&pools, thread);
     }
-    /* As with any sampling, a new thread's first look stands for a whole round, and nothing is
-     * charged after its last: so threads that live for less than a round add up. */
-    if (is_new && wait->is_still)
-        wait->waiting += round;
     if (wait->is_still)
         pay_waiting(thread);
     else if (!wait->has_ended && wait->waiting > MOST_UNEXPLAINED_ROUNDS * round + sampler.period)
@@ -191,43 +196,60 @@ static void look(struct thread *thread, int64_t now, int64_t round)
 
 void wait_ledger_look(struct thread *thread, int64_t now, int64_t round)
 {
-    if (thread->wait.is_open && (now < thread->wait.next_look || thread->wait.has_ended))
+    if (now < thread->wait.next_look || thread->wait.has_ended)
         return;
     HOLD(&thread->lock);
-    if (thread->clock.is_running && !thread->is_ours)
+    if (thread->wait.is_open)
         look(thread, now, round);
 }
 
-/* Charges the time since the last look, less `uncharged`. */
-static void settle(struct thread *thread, int64_t now, int64_t uncharged)
+/* Charges the time since the last look, where the thread has a stack to charge it to. */
+static void catch_up(struct thread *thread)
 {
     struct thread_wait *wait = &thread->wait;
-    int64_t cpu_time = thread_cpu_time(thread), before = wait->waiting;
-    if (cpu_time >= wait->cpu_time && !wait->has_ended) {
-        advance(thread, now, cpu_time);
-        wait->waiting = greatest(before, wait->waiting - uncharged);
+    int64_t cpu_time = thread_cpu_time(thread);
+    if (cpu_time >= wait->cpu_time && !wait->has_ended &&
+        advance(thread, time_now(CLOCK_MONOTONIC), cpu_time))
         wait->is_still = false;
-    }
-    if (!thread->name[0])
+    if (!thread->name[0] && !sampler_takes_every_thread())
         sampler_select(thread, thread == thread_current);
-    if (!wait->sample.depth && !wait->is_hidden && thread->last_sample.depth)
-        move_to_runnable(wait, wait->waiting);
-    if (!wait->has_ended)
+    bool was_seen = wait->sample.depth || wait->is_hidden;
+    if (was_seen)
         pay_waiting(thread);
-    pay_runnable(thread, true);
+    else if (!ledger_is_young(thread))
+        move_to_runnable(wait, wait->waiting);
+    if (was_seen || thread->last_sample.depth)
+        pay_runnable(thread, true);
 }
 
-void wait_ledger_settle(struct thread *thread, int64_t now, bool is_last)
+static void close_account(struct thread *thread)
 {
-    HOLD(&thread->lock);
-    if (thread->wait.is_open)
-        settle(thread, now, 0);
-    thread->wait.is_open &= !is_last;
+    struct thread_wait *wait = &thread->wait;
+    if (!wait->has_ended && (sampler_takes_every_thread() || thread->clock.is_selected))
+        pools_add(&pools, thread, wait->waiting + wait->runnable, MOST_POOLED + sampler.period);
+    wait->is_open = false;
+}
+
+void wait_ledger_settle(bool is_last)
+{
+    wait_ledger_is_open = !is_last;
+    for (struct thread *thread = NULL; (thread = threads_next(thread));) {
+        HOLD(&thread->lock);
+        if (thread->wait.is_open)
+            catch_up(thread);
+        if (thread->wait.is_open && is_last)
+            close_account(thread);
+    }
+    if (is_last) {
+        HOLD(&threads_lock);
+        pools_drain(&pools, 0);
+    }
 }
 
 void wait_ledger_close(struct thread *thread)
 {
-    if (thread->wait.is_open)
-        settle(thread, time_now(CLOCK_MONOTONIC), sampler.period);
-    thread->wait.is_open = false;
+    if (thread->wait.is_open) {
+        catch_up(thread);
+        close_account(thread);
+    }
 }

@@ -7,13 +7,16 @@
 
 #include "sample/threads.h"
 
-/* These three take the thread's lock. */
-void wait_ledger_open(struct thread *thread, int64_t now);
+/* These three take the threads' locks. Starting and settling are for every thread. */
+void wait_ledger_start(void);
+void wait_ledger_settle(bool is_last);
 
 /* Does nothing until the thread is due. `round` is the time since the watcher's previous round. */
 void wait_ledger_look(struct thread *thread, int64_t now, int64_t round);
 
-void wait_ledger_settle(struct thread *thread, int64_t now, bool is_last);
+/* Whether it has been started, and not yet settled for the last time. False after a fork. */
+extern atomic_bool wait_ledger_is_open;
 
-/* For a thread that is ending. The caller holds its lock. */
+/* For a thread that is new or is ending. The caller holds its lock. */
+void wait_ledger_open(struct thread *thread);
 void wait_ledger_close(struct thread *thread);

@@ -27,7 +27,6 @@ static struct own_thread writer = {.name = "nprof-write", .run = write_regularly
 static pthread_mutex_t first_hold = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int holds, unloads;
 static struct lock lock; /* held for each round */
-static atomic_bool is_running;
 static int64_t last_round, last_census;
 
 /* Few threads are unannounced, and the CPU clock finds only those that use much of it. */
@@ -45,7 +44,7 @@ static void look_at_threads(void)
 {
     BLOCK_SIGNALS(saved);
     HOLD(&lock);
-    if (!is_running || unloads)
+    if (!wait_ledger_is_open || unloads)
         return;
     int64_t now = time_now(CLOCK_MONOTONIC);
     find_threads(now);
@@ -62,7 +61,7 @@ static void watch(void)
     do {
         look_at_threads();
         int64_t period =
-            is_running && sampler.period < LONGEST_PAUSE ? sampler.period : LONGEST_PAUSE;
+            wait_ledger_is_open && sampler.period < LONGEST_PAUSE ? sampler.period : LONGEST_PAUSE;
         int64_t earlier_work = work;
         work = time_now(CLOCK_THREAD_CPUTIME_ID);
         if (period < REST_PER_WORK * (work - earlier_work))
@@ -75,7 +74,7 @@ static void watch(void)
 static void write_regularly(void)
 {
     while (holds && own_thread_sleep(&writer, WRITE_INTERVAL)) {
-        if (is_running) {
+        if (wait_ledger_is_open) {
             BLOCK_SIGNALS(saved);
             recordings_flush();
         }
@@ -122,18 +121,14 @@ void wall_clock_start(void)
 {
     HOLD(&lock);
     last_round = last_census = time_now(CLOCK_MONOTONIC);
-    for (struct thread *thread = NULL; (thread = threads_next(thread));)
-        wait_ledger_open(thread, last_round);
-    is_running = true;
+    wait_ledger_start();
 }
 
 static void settle(bool is_last)
 {
     HOLD(&lock);
-    int64_t now = time_now(CLOCK_MONOTONIC);
-    for (struct thread *thread = NULL; is_running && (thread = threads_next(thread));)
-        wait_ledger_settle(thread, now, is_last);
-    is_running = is_running && !is_last;
+    if (wait_ledger_is_open)
+        wait_ledger_settle(is_last);
 }
 
 void wall_clock_settle(void)
@@ -149,7 +144,7 @@ void wall_clock_stop(void)
 void wall_clock_begin_unload(void)
 {
     unloads++;
-    if (is_running) {
+    if (wait_ledger_is_open) {
         BLOCK_SIGNALS(saved);
         HOLD(&lock); /* waits for the round that is under way */
     }
@@ -166,7 +161,7 @@ void wall_clock_after_fork(void)
 {
     first_hold = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     lock_reset(&lock);
-    is_running = false;
+    wait_ledger_is_open = false;
     unloads = 0;
 }
 

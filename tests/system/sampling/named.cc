@@ -82,6 +82,9 @@ void limits()
 int main(int count, char **arguments)
 {
     std::string kind = count > 1 ? arguments[1] : "";
-    (kind == "names" ? names : kind == "labels" ? labels : kind == "limits" ? limits : endless_values)();
+    (kind == "names"    ? names
+     : kind == "labels" ? labels
+     : kind == "limits" ? limits
+                        : endless_values)();
     std::printf("all %f\n", seconds_on(CLOCK_PROCESS_CPUTIME_ID));
 }

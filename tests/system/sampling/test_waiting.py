@@ -40,7 +40,9 @@ def test_running_is_told_from_waiting(program, record, profile):
 
 def test_threads_that_live_for_less_than_a_period_add_up(program, record, profile):
     truth = record(program("waits.c"), "brief", **WALL)
-    assert top(profile).cum["nap"] == approx(truth["nap"], rel=0.4)
+    shown = top(profile).cum
+    assert shown["nap_briefly"] == approx(truth["nap"], rel=0.15)
+    assert shown["nap"] > 0.7 * truth["nap"]
 
 
 def test_hundreds_of_idle_threads_add_up(program, profile):
@@ -71,4 +73,4 @@ def test_a_wait_that_proc_hides_keeps_its_time_and_is_explained(program, record,
 def test_our_own_threads_are_left_out(program, record, profile):
     record(program("waits.c"), "mixed", CPUPROFILE_FREQUENCY=10000, **WALL)
     report = nprof("-threads", profile).stdout
-    assert "of 3 threads" in report and "nprof-" not in report
+    assert report.count("  waits\n") == 3 and "nprof-" not in report
