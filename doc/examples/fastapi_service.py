@@ -7,7 +7,7 @@
 import asyncio
 
 import numpy
-import pandas
+import pandas  # type: ignore[import]
 from fastapi import FastAPI, Query
 
 import nprof.asgi

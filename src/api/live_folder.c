@@ -32,6 +32,7 @@ struct listing {
 
 static bool link_status(int directory, const char *path, struct stat *status)
 {
+    *status = (struct stat){0};
     return system_call(SYS_newfstatat, directory, path, status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 

@@ -131,7 +131,7 @@ void live_orders_serve(int64_t time)
     if (capture.id[0] && call_on(holder, SYS_recvfrom, &byte, 1, 0) != -EAGAIN)
         end_capture();
 
-    struct live_order order;
+    struct live_order order = {0};
     if (files[1].revents && take_order(&order, time)) {
         struct live_answer answer = obey(&order);
         send_answer(newcomer, &answer);

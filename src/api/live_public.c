@@ -132,8 +132,9 @@ EXPORT int nprof_capture_find(const char *directory, const char *id, struct npro
 EXPORT int nprof_capture_list(const char *directory, char **json, struct nprof_error *error)
 {
     struct live_folder folder;
-    int code = json ? choose_folder(directory, &folder, error)
-                    : public_fail(error, EINVAL, "json is NULL");
+    if (!json)
+        return public_fail(error, EINVAL, "json is NULL");
+    int code = choose_folder(directory, &folder, error);
     if (!code && !(*json = live_folder_describe(&folder)))
         return public_fail(error, ENOMEM, "there is no memory for the list");
     return code;

@@ -12,11 +12,11 @@
 struct exchange {
     const struct endpoint *endpoint;
     struct MHD_Connection *connection; /* NULL while the place is free */
-    int socket;
     int64_t opened_at;
-    bool has_headers, is_authorized, is_whole, is_suspended, is_abandoned;
+    int socket;
     int body; /* a file in memory, or 0 */
     size_t body_size;
+    bool has_headers, is_authorized, is_whole, is_suspended, is_abandoned;
 
     /* It is suspended while it has either. The tool follows a gathering that needs it. */
     struct gathering *gathering;

@@ -59,8 +59,7 @@ static void note_connection(void *unused, struct MHD_Connection *connection, voi
             continue;
         exchanges[i] = (struct exchange){
             endpoint, connection,
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-            .opened_at = time_now(CLOCK_MONOTONIC)};
+            time_now(CLOCK_MONOTONIC), .socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
         *context = &exchanges[i];
         keep_a_place_free(&exchanges[i]);
         break;

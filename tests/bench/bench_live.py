@@ -1,4 +1,4 @@
-"""What live profiling costs the example service under wrk, and an ASGI request that does not ask."""
+"""What live profiling costs: the example service under wrk, and requests that do not ask."""
 
 import os
 import re

@@ -1,5 +1,4 @@
 /* A service that does what its stdin says, and answers each line with one. */
-#define _GNU_SOURCE
 #include "../../support/spin.h"
 
 #include <errno.h>

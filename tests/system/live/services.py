@@ -23,7 +23,7 @@ PYTHON_PATH = {"PYTHONPATH": f"{BUILD / 'python'}:{EXAMPLES}"}
 def link_with_library(source, output):
     folder = LIBRARY.parent
     flags = [f"-I{SOURCE / 'include'}", f"-L{folder}", f"-Wl,-rpath,{folder}", "-lprofiler"]
-    return compile_program(source, output, *flags)
+    return compile_program(source, output, "-D_GNU_SOURCE", *flags)
 
 
 def free_port():

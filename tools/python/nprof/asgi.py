@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from nprof._asgi_captures import KINDS, Folder
 from nprof._asgi_request import LABEL, App, ProfiledRequest, Receive, Scope, Send, log
-from nprof._library import Error
+from nprof._library import Error, library
 from nprof._tool import run_tool
 
 __all__ = ["ProfilerMiddleware"]
@@ -129,6 +129,7 @@ class ProfilerMiddleware:
         self._folder = Folder(directory)
         self._route = route.rstrip("/")
         self._frequency, self._sample_bytes = frequency, sample_bytes
+        library()  # now, so that NPROF_ENABLE and NPROF_LISTEN work without preloading
         if not self._token:
             log.warning("nprof: not profiling requests: set NPROF_TOKEN or NPROF_TOKEN_FILE")
 
