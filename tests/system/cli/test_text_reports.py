@@ -1,5 +1,7 @@
 """What Go pprof has no counterpart of: threads, losses, and text that is not printable."""
 
+import re
+
 import pytest
 
 from support.build import nprof
@@ -57,6 +59,17 @@ def test_losses_are_in_the_header_from_one_percent(tmp_path, cut, share, is_in_h
     warning = f"Warning: {cut * 10}ms ({share})"
     assert warning in nprof("-comments", tmp_path / "p").stdout
     assert (warning in nprof("-top", "-compact_labels", tmp_path / "p").stdout) == is_in_header
+
+
+def test_two_runs_cancel_whatever_their_ids_and_keep_their_own_losses(tmp_path):
+    for number, cut in (1, 50), (2, 75):
+        stacks = [Stack(50, [0x1000], "main", number), Stack(cut, [0x2000], "main", number, cut=2)]
+        (tmp_path / str(number)).write_bytes(cpu_profile(stacks, process_id=number))
+    header = nprof("-top", "-base", tmp_path / "1", tmp_path / "2").stdout
+    assert "100% of 250ms total" in header
+    assert re.findall("Warning: (.*) has", header) == ["60% of the profile", "50% of the base"]
+    header = nprof("-top", "-sample_index=samples", tmp_path / "1").stdout
+    assert "Warning: 500ms (50.00% of cpu) has" in header
 
 
 @pytest.mark.parametrize("report", ["-top", "-traces", "-tags", "-threads", "-comments"])

@@ -17,6 +17,9 @@
 #define LABEL_BYTES "bytes"           /* number, in heap profiles: the size of each object */
 #define LABEL_DIFF_BASE "pprof::base" /* text "true": a negated sample of -diff_base */
 
+/* Less of a profile than this is within the noise of sampling, and not worth a warning. */
+#define NOTABLE_SHARE 0.01
+
 struct value_type {
     const char *type; /* "cpu", "inuse_space" */
     const char *unit; /* "nanoseconds", "bytes", "count" */

@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* Smaller losses are within the noise of sampling. -comments lists them all. */
-static const double NOTABLE_LOSS = 0.01;
-
 /* A longer filter would stretch the legend's box across a picture. */
 enum {
     MAX_FILTER_CHARACTERS = 80
@@ -103,13 +100,15 @@ void legend_add_losses(GPtrArray *legend, const struct report_request *request, 
         &g_array_index(profile->sample_types, struct value_type, profile->default_sample_type);
     for (size_t index = 0; index < profile->losses->len; index++) {
         const struct loss *loss = &g_array_index(profile->losses, struct loss, index);
-        bool is_slight = (double)loss->value < NOTABLE_LOSS * (double)request->recorded_total;
+        bool is_slight = (double)loss->value < NOTABLE_SHARE * (double)request->recorded_total;
         if (!loss->value || is_slight != (size == LOSS_SLIGHT))
             continue;
         struct formatted share = format_percentage(loss->value, request->recorded_total);
-        legend_add(legend, "Warning: %s (%s) %s",
+        bool is_shown_type = request->sample_index == profile->default_sample_type;
+        legend_add(legend, "Warning: %s (%s%s%s) %s",
                    format_measure((double)loss->value, type->unit, "auto").text,
-                   g_strchug(share.text), loss->cause);
+                   g_strchug(share.text), is_shown_type ? "" : " of ",
+                   is_shown_type ? "" : type->type, loss->cause);
     }
 }
 

@@ -14,10 +14,6 @@ enum {
     MAX_THREADS = 8,
 };
 
-/* Nearly every stack passes through some stripped library. That is worth a hint only if this share
- * of the profile is spent in its nameless code. */
-static const double NOTABLE_SHARE = 0.01;
-
 /* Stands for an address at which the file has no code. */
 #define NO_ADDRESS UINT64_MAX
 
@@ -205,7 +201,8 @@ static double *leaf_shares(const Profile *profile)
     return shares;
 }
 
-/* Returns whether the user will miss the names that it lacks. */
+/* Returns whether the user will miss the names that it lacks. Nearly every stack passes through
+ * some stripped library, which matters only if time is spent there. */
 static bool apply_job(Profile *profile, const struct job *job, const char *module_name,
                       enum demangle_style style, const double *shares)
 {

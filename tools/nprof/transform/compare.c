@@ -7,11 +7,6 @@
 
 #include <math.h>
 
-static const struct value_type *sample_type(const Profile *profile, size_t index)
-{
-    return &g_array_index(profile->sample_types, struct value_type, index);
-}
-
 static double sum_values(const Profile *profile, size_t type)
 {
     int64_t sum = 0;
@@ -26,11 +21,6 @@ static void scale_values(Profile *profile, size_t type, double ratio)
         int64_t *value = &profile_sample(profile, index)->values[type];
         *value = llround((double)*value * ratio);
     }
-    for (size_t index = 0; type == profile->default_sample_type && index < profile->losses->len;
-         index++) {
-        struct loss *loss = &g_array_index(profile->losses, struct loss, index);
-        loss->value = llround((double)loss->value * ratio);
-    }
 }
 
 static void normalize(Profile *profile, const Profile *base)
@@ -38,11 +28,11 @@ static void normalize(Profile *profile, const Profile *base)
     for (size_t type = 0; type < profile->sample_types->len; type++) {
         /* A type that the base lacks does not survive the merge. */
         size_t base_type;
-        if (!find_sample_index(base, sample_type(profile, type)->type, &base_type, NULL))
+        if (!find_sample_index(base, profile_sample_type(profile, type)->type, &base_type, NULL))
             continue;
         struct measure wanted =
-            convert_measure(sum_values(base, base_type), sample_type(base, base_type)->unit,
-                            sample_type(profile, type)->unit);
+            convert_measure(sum_values(base, base_type), profile_sample_type(base, base_type)->unit,
+                            profile_sample_type(profile, type)->unit);
         double sum = sum_values(profile, type);
         scale_values(profile, type, sum != 0 ? wanted.amount / sum : 0);
     }
@@ -57,9 +47,32 @@ static void negate(Profile *profile)
     }
 }
 
+/* A loss is no share of a difference, so it becomes a comment on its own side. */
+static void restate_losses(Profile *profile, const char *side)
+{
+    double total = sum_values(profile, profile->default_sample_type);
+    for (size_t index = 0; total > 0 && index < profile->losses->len; index++) {
+        const struct loss *loss = &g_array_index(profile->losses, struct loss, index);
+        double share = (double)loss->value / total;
+        g_autofree char *comment =
+            g_strdup_printf("%sWarning: %.3g%% of the %s %s", share < NOTABLE_SHARE ? "#" : "",
+                            100 * share, side, loss->cause);
+        g_ptr_array_add(profile->comments, (char *)profile_intern(profile, comment));
+    }
+    g_array_set_size(profile->losses, 0);
+}
+
 Profile *subtract_profile(Profile *profile, Profile *base, const struct comparison *comparison,
                           GError **error)
 {
+    restate_losses(profile, "profile");
+    restate_losses(base, "base");
+    if (!comparison->keeps_base_apart && profile->process_id != base->process_id) {
+        /* Equal stacks of two runs are to cancel. */
+        g_autoptr(GRegex) ids = g_regex_new("^" LABEL_THREAD_ID "$", 0, 0, NULL);
+        hide_labels(profile, ids);
+        hide_labels(base, ids);
+    }
     if (comparison->normalize)
         normalize(profile, base);
     if (comparison->keeps_base_apart)
