@@ -57,5 +57,6 @@ def test_the_wheel_works_where_there_is_only_python(clone, tmp_path):
     assert "on_second_thread" in output("nprof record -o p.out -- ./plain; nprof -flame p.out")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"127.0.0.1:{listener.getsockname()[1]}"
-    ask = f"import urllib.request as r; print(r.urlopen('http://{address}/pprof/cmdline').read())"
-    assert "urlopen" in output(f'NPROF_LISTEN={address} nprof record -- python -c "{ask}"')
+    request = f"r.Request('http://{address}/pprof/cmdline', None, {{'X-Profile-Token': 'secret'}})"
+    ask = f'python -c "import urllib.request as r; print(r.urlopen({request}).read())"'
+    assert "urlopen" in output(f"NPROF_TOKEN=secret NPROF_LISTEN={address} nprof record -- {ask}")

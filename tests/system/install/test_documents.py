@@ -1,0 +1,118 @@
+"""Runs the commands in the documents, with real files in place of those that they name."""
+
+import os
+import re
+import shlex
+import socket
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from support.build import LIBRARY, SOURCE, compile_program, nprof, run
+
+PAGES = [*SOURCE.glob("README*"), *sorted(SOURCE.glob("doc/*.md"))]
+ASSIGNMENT = re.compile(r"[A-Z_]+=")
+TOKEN = {"NPROF_TOKEN": "secret"}
+# They name places on the reader's machine.
+PLACES = re.compile(r"(CPUPROFILE|HEAPPROFILE|NPROF_(DIR|LISTEN|TOKEN_FILE|ENABLE))=")
+
+
+def commands():
+    """The words of each line of code that starts with nprof or a variable, but for synopses."""
+    for page in PAGES:
+        text = page.read_text().replace("\\\n", " ")
+        for line in re.findall(r"^(?:    |\$ )+((?:[A-Z_]+=|nprof ).*)", text, re.M):
+            if not re.search(r"\[[A-Z-]|\.\.\.", line):
+                words = shlex.split(re.split(r" (?:[|>&]|2>)", line)[0], comments=True)
+                yield page.name, words
+
+
+def tool_commands():
+    for page, words in commands():
+        words = [word for word in words if not ASSIGNMENT.match(word)]
+        if words[:1] == ["nprof"]:
+            yield pytest.param(words[1:], id=f"{page}: {' '.join(words)}")
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    """The example service, its profiles, and a process with an endpoint."""
+    folder = tmp_path_factory.mktemp("real")
+    server = compile_program(SOURCE / "doc/examples/server.cc", folder / "server")
+    files = {"CPUPROFILE": folder / "cpu", "HEAPPROFILE": folder / "heap", "LD_PRELOAD": LIBRARY}
+    run([server], env={**files, "NPROF_ENABLE": 1, "NPROF_DIR": folder / "profiles"})
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+    settings = {"LD_PRELOAD": str(LIBRARY), "NPROF_LISTEN": address, "NPROF_DIR": str(folder / "n")}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(
+        ["cat"], env=os.environ | settings | TOKEN, bufsize=0, **pipes
+    ) as service:
+        service.stdin.write(b"has started\n")
+        service.stdout.readline()
+        yield SimpleNamespace(folder=folder, address=address, heap=max(folder.glob("heap.*")))
+
+
+def stand_in(real, name, wants_heap):
+    if "://" in name:
+        return re.sub(r".*://[^/]*", f"http://{real.address}", name)
+    if name.startswith("./") or name.endswith(".old"):
+        return str(real.folder / "server")
+    if "." not in name.rstrip("/").rpartition("/")[2]:
+        return str(real.folder / "profiles")
+    return str(real.heap if wants_heap else real.folder / "cpu")
+
+
+def made_runnable(real, words):
+    if words[0] == "record":
+        return [*(os.path.basename(word) for word in words[: words.index("--") + 1]), "true"]
+    wants_heap = bool(re.search(r"heap|_space|_objects|bytes", " ".join(words)))
+    runnable = []
+    for word in words:
+        flag, _, value = word.partition("=")
+        if not word.startswith("-"):
+            word = stand_in(real, word, wants_heap)
+        elif flag.endswith("base"):
+            word = f"{flag}={stand_in(real, value, wants_heap)}"
+        elif flag == "-sysroot":
+            word = "-sysroot=/"
+        elif flag == "-seconds":
+            word = "-seconds=1"
+        elif flag == "-output":
+            word = f"-output={os.path.basename(value)}"
+        runnable.append(word)
+    if any("://" in word for word in words):
+        runnable.insert(0, "-seconds=1")
+    # These wait for a person, so only their flags are checked.
+    return runnable + ["-help"] * any(re.match("-(http|web)", word) for word in words)
+
+
+@pytest.mark.parametrize("words", tool_commands())
+def test_a_command_of_the_tool_runs(real, tmp_path, words):
+    result = nprof(
+        *made_runnable(real, words), cwd=tmp_path, env={"HOME": tmp_path, **TOKEN}, check=False
+    )
+    # A page may ask for a function, a label or a time that the example lacks.
+    assert result.returncode == 0 or re.search("match|no profile in", result.stderr), result.stderr
+
+
+def test_every_setting_is_known_and_has_a_value_that_the_library_takes(tmp_path):
+    known = (SOURCE / "doc/man/libnprof.3").read_text()
+    settings = {word for _, words in commands() for word in words if ASSIGNMENT.match(word)}
+    ours = {word for word in settings if word.startswith(("NPROF_", "CPUPROFILE", "HEAP"))}
+    assert ours
+    for setting in ours:
+        name, _, value = setting.partition("=")
+        assert re.search(rf"\b{name}\b", known)
+        if not PLACES.match(setting):
+            files = {"CPUPROFILE": "cpu", "HEAPPROFILE": "heap", "LD_PRELOAD": LIBRARY}
+            assert "ignoring" not in run(["true"], env={**files, name: value}, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_and_example_exists(page):
+    text = page.read_text()
+    links = [page.parent / link for link in re.findall(r"\]\(([^):#]+)[#)]", text)]
+    examples = [SOURCE / path for path in re.findall(r"doc/examples/[\w.]+\w", text)]
+    assert [str(path) for path in links + examples if not path.exists()] == []
