@@ -6,6 +6,7 @@
 #include "api/settings.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "heap/blocks.h"
 #include "heap/dump_text.h"
 #include "python/python.h"
 
@@ -52,6 +53,8 @@ int heap_control_start(const struct heap_request *request, uint64_t *id)
 {
     if (!lifecycle_prepare())
         return EPERM;
+    if (!blocks_prepare())
+        return ENOMEM;
     python_prepare(request->options.wants_python);
     struct heap_options options = request->options;
     struct dump_options dumps = request->dumps;

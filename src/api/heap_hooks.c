@@ -6,6 +6,7 @@
 #include "base/system.h"
 
 #include <gnu/libc-version.h>
+#include <string.h>
 
 /* No signal handler takes it, so signals are not blocked. */
 static struct lock lock;
@@ -20,9 +21,12 @@ static void list_wrapper(const struct wrapper *wrapper, const void *allocator)
 {
     struct definition found =
         rebind_find(wrapper->names[0], wrapper->group == WRAPS_EXTENSION ? allocator : NULL);
-    void *function = found.is_in_program ? NULL : found.function;
+    bool is_suitable = wrapper->group == WRAPS_LIBSTDCXX
+                           ? !spared && strstr(found.object, "/libstdc++.so.")
+                           : found.object[0];
+    void *function = is_suitable ? found.function : NULL;
     *wrapper->original = function;
-    for (size_t i = 0; function && i < ARRAY_SIZE(wrapper->names); i++)
+    for (size_t i = 0; function && i < ARRAY_SIZE(wrapper->names) && wrapper->names[i]; i++)
         if (rebind_find(wrapper->names[i], NULL).function == function)
             rebindings[rebinding_count++] =
                 (struct rebinding){wrapper->names[i], function, wrapper->function};
@@ -31,7 +35,7 @@ static void list_wrapper(const struct wrapper *wrapper, const void *allocator)
 static void list_rebindings(void)
 {
     struct definition allocator = rebind_find("malloc", NULL);
-    sees_malloc = allocator.function && !allocator.is_in_program;
+    sees_malloc = allocator.object[0];
     /* jemalloc gets its memory from mmap, and tcmalloc's valloc calls its memalign. glibc's own
      * calls, as in strdup, are on the host's behalf. */
     if (sees_malloc && allocator.function != rebind_find("malloc", gnu_get_libc_version()).function)

@@ -69,11 +69,14 @@ static struct {
 #define X(name, group) void *(name);
     ALL_WRAPPED(X)
 #undef X
+    void *library_new, *library_delete;
 } original;
 
 /* A wrapper makes its quick test and ends in a jump: to the allocator, or to one of these. So it
  * needs no frame, and CALLER() in these is the host's. */
 #define SLOW __attribute__((noinline, cold)) static
+/* Each fits in a cache line. */
+#define QUICK __attribute__((aligned(64))) static
 
 SLOW word allocate(word first, word second, word third, allocator_function *function, size_t size)
 {
@@ -84,7 +87,7 @@ SLOW word allocate(word first, word second, word third, allocator_function *func
 }
 
 #define DEFINE_ALLOCATION(name, size)                                                              \
-    static word wrap_##name(word first, word second, word third)                                   \
+    QUICK word wrap_##name(word first, word second, word third)                                    \
     {                                                                                              \
         if (!countdown_passes(size))                                                               \
             return allocate(first, second, third, original.name, size);                            \
@@ -99,6 +102,29 @@ SIZE_IS_SECOND(X)
 #undef X
 /* If the product overflows, the call fails. */
 DEFINE_ALLOCATION(calloc, (first * second))
+
+/* libstdc++'s new and delete only call malloc and free, so wrapping those is enough to see them.
+ * But taking their place saves the jump that a wrapper adds, which is most of what it costs. Where
+ * malloc fails, the real new calls the handler or throws. */
+SLOW word allocate_object(size_t size)
+{
+    uint64_t sample_bytes = countdown_decide(size);
+    word address = ((word(*)(size_t))original.malloc)(size);
+    heap_allocated(&(struct allocation){address, size, false, sample_bytes}, &CALLER());
+    return address ? address : ((word(*)(size_t))original.library_new)(size);
+}
+
+static word new_unsampled(size_t size)
+{
+    word address = ((word(*)(size_t))original.malloc)(size);
+    return __builtin_expect(address, true) ? address
+                                           : ((word(*)(size_t))original.library_new)(size);
+}
+
+QUICK word wrap_library_new(size_t size)
+{
+    return countdown_passes(size) ? new_unsampled(size) : allocate_object(size);
+}
 
 SLOW int allocate_aligned(void **result, size_t alignment, size_t size)
 {
@@ -124,7 +150,7 @@ SLOW word release(word address, word second, word third, allocator_function *fun
 }
 
 #define X(name, group)                                                                             \
-    static word wrap_##name(word address, word second, word third)                                 \
+    QUICK word wrap_##name(word address, word second, word third)                                  \
     {                                                                                              \
         if (__builtin_expect(blocks_might_hold(address), false))                                   \
             return release(address, second, third, original.name);                                 \
@@ -144,7 +170,7 @@ SLOW word resize(word old, size_t size, word third, allocator_function *function
 }
 
 #define X(name, group)                                                                             \
-    static word wrap_##name(word old, size_t size, word third)                                     \
+    QUICK word wrap_##name(word old, size_t size, word third)                                      \
     {                                                                                              \
         if (blocks_might_hold(old) || !countdown_passes(size))                                     \
             return resize(old, size, third, original.name);                                        \
@@ -215,6 +241,8 @@ static int wrap_munmap(void *start, size_t size)
 }
 
 const struct wrapper heap_wrappers[] = {
+    {{"_Znwm"}, WRAPS_LIBSTDCXX, wrap_library_new, &original.library_new},
+    {{"_ZdlPv"}, WRAPS_LIBSTDCXX, wrap_free, &original.library_delete},
 #define X(name, group)                                                                             \
     {{#name, "__libc_" #name, "tc_" #name, "mi_" #name}, group, wrap_##name, &original.name},
     ALL_WRAPPED(X)

@@ -7,6 +7,7 @@
 enum wrapper_group {
     WRAPS_MALLOC,    /* defined by the allocator, or else by libc */
     WRAPS_EXTENSION, /* only if the allocator defines it: the C++ library's new calls malloc */
+    WRAPS_LIBSTDCXX, /* only if it is libstdc++'s, over glibc's malloc */
     WRAPS_MAPPING,
 };
 
@@ -19,6 +20,6 @@ struct wrapper {
 };
 
 enum {
-    WRAPPER_COUNT = 39
+    WRAPPER_COUNT = 41
 };
 extern const struct wrapper heap_wrappers[WRAPPER_COUNT];

@@ -203,14 +203,14 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *argumen
     uintptr_t address = object->dlpi_addr + symbol->st_value;
     const ElfW(Phdr) *code = segment_holding(object, PT_LOAD, address);
     uintptr_t start = code ? object->dlpi_addr + code->p_vaddr : address;
-    search->found = (struct definition){
-        (void *)address, start, code ? start + code->p_memsz : start, !object->dlpi_name[0]};
+    search->found = (struct definition){(void *)address, start,
+                                        code ? start + code->p_memsz : start, object->dlpi_name};
     return 1;
 }
 
 struct definition rebind_find(const char *name, const void *within)
 {
-    struct search search = {.name = name, .within = (uintptr_t)within};
+    struct search search = {.name = name, .within = (uintptr_t)within, .found.object = ""};
     dl_iterate_phdr(search_object, &search);
     return search.found;
 }

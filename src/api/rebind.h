@@ -5,7 +5,6 @@
  * the one that is held while constructors run. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,7 +20,7 @@ void rebind(const struct rebinding *rebindings, size_t count, const void *spared
 struct definition {
     void *function;                   /* NULL if there is none */
     uintptr_t code_start, code_limit; /* of the segment that holds it */
-    bool is_in_program;
+    const char *object; /* the path that the loader has: "" for the program, or if there is none */
 };
 
 /* The first definition that is not ours, in the order of loading; or that in the object which holds

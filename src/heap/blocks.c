@@ -1,6 +1,5 @@
 #include "heap/blocks.h"
 
-#include "base/hash.h"
 #include "base/memory.h"
 #include "base/system.h"
 
@@ -15,9 +14,7 @@ enum {
     FILTER_PLACES_PER_BLOCK = 128
 };
 
-/* On a cache line of its own, which is hardly ever written. */
-_Alignas(64) _Atomic uint32_t block_filter_mask = (1 << BLOCK_FILTER_FIRST_BITS) - 1;
-_Alignas(64) uint8_t block_filter[1 << BLOCK_FILTER_LAST_BITS];
+struct block_filter block_filter = {.mask = (1 << BLOCK_FILTER_FIRST_BITS) - 1};
 
 /* Open addressing, at most half full. A reader without the lock may still be in a table that was
  * outgrown, so those give back their pages and keep their addresses. */
@@ -27,6 +24,16 @@ static size_t count;
 
 /* Odd while blocks are moving, which may hide one from such a reader. */
 static atomic_uint moves;
+
+/* Not static storage, which would count against every host that calls mlockall. */
+bool blocks_prepare(void)
+{
+    const size_t size = (size_t)1 << BLOCK_FILTER_LAST_BITS;
+    uint8_t *none = NULL, *places = block_filter.places ? NULL : memory_map(size);
+    if (places && !atomic_compare_exchange_strong(&block_filter.places, &none, places))
+        system_call(SYS_munmap, places, size);
+    return block_filter.places != NULL;
+}
 
 static size_t home_of(uintptr_t address, int bits)
 {
@@ -55,26 +62,29 @@ bool blocks_probably_hold(uintptr_t address)
 
 static int filter_bits(void)
 {
-    return __builtin_popcount(block_filter_mask);
+    return __builtin_popcount(block_filter.mask);
 }
 
 static uint8_t *filter_place(uintptr_t address, int bits)
 {
-    return &block_filter[address / BLOCK_FILTER_GRAIN & ((1U << bits) - 1)];
+    return &block_filter.places[address / BLOCK_FILTER_GRAIN & ((1U << bits) - 1)];
 }
 
 /* A count that reaches its limit stays there. */
-static void change_count(uint8_t *place, int change)
+static void change_count(uintptr_t address, int bits, int change)
 {
+    uint8_t *place = filter_place(address, bits);
+    int count_after = (*place > BLOCK_CROWD ? *place - BLOCK_CROWD : *place != 0) + change;
+    uint8_t value = !*place ? block_tag(address) : count_after ? BLOCK_CROWD + count_after : 0;
     if (*place < UINT8_MAX)
-        __atomic_store_n(place, *place + change, __ATOMIC_RELAXED);
+        __atomic_store_n(place, value, __ATOMIC_RELAXED);
 }
 
 /* A reader may have any mask that there was since the block came, so it is counted under each. */
 static void count_under_wider_mask(uintptr_t address, int bits, int change)
 {
     if (filter_place(address, bits) != filter_place(address, bits - 1))
-        change_count(filter_place(address, bits), change);
+        change_count(address, bits, change);
 }
 
 static void widen_filter(void)
@@ -84,12 +94,12 @@ static void widen_filter(void)
     for (size_t place = 0; place < (size_t)1 << table_bits; place++)
         if (table[place].address)
             count_under_wider_mask(table[place].address, bits, 1);
-    block_filter_mask = (1U << bits) - 1;
+    block_filter.mask = (1U << bits) - 1;
 }
 
 static void count_in_filter(const struct block *block, int change)
 {
-    change_count(filter_place(block->address, block->filter_bits), change);
+    change_count(block->address, block->filter_bits, change);
     for (int bits = filter_bits(); bits > block->filter_bits; bits--)
         count_under_wider_mask(block->address, bits, change);
 }
@@ -129,7 +139,7 @@ bool blocks_add(struct block block)
 {
     if (count >= ((size_t)1 << table_bits) / 2 && !grow())
         return false;
-    if (count * FILTER_PLACES_PER_BLOCK > block_filter_mask &&
+    if (count * FILTER_PLACES_PER_BLOCK > block_filter.mask &&
         filter_bits() < BLOCK_FILTER_LAST_BITS)
         widen_filter();
     block.filter_bits = filter_bits();
@@ -184,10 +194,10 @@ void blocks_remove_profile(uint32_t profile)
 
 void blocks_clear(void)
 {
-    for (size_t i = 0, mask = block_filter_mask; i <= mask; i++)
-        if (block_filter[i])
-            block_filter[i] = 0;
-    block_filter_mask = (1 << BLOCK_FILTER_FIRST_BITS) - 1;
+    for (size_t i = 0, mask = block_filter.mask; block_filter.places && i <= mask; i++)
+        if (block_filter.places[i])
+            block_filter.places[i] = 0;
+    block_filter.mask = (1 << BLOCK_FILTER_FIRST_BITS) - 1;
     for (int bits = FIRST_BITS; bits <= LAST_BITS; bits++)
         wipe(tables[bits], sizeof(struct block) << bits);
     table_bits = 0;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -48,10 +49,11 @@ int dump_file_replace(const char *path, const char *text, size_t length)
         return ENAMETOOLONG;
     remove_file(temporary);
     int error = write_file(temporary, O_EXCL, text, length);
-    if (!error)
+    /* ext4 sends a file to the disk when it is renamed over another, which takes a millisecond, but
+     * not when the two are exchanged. So most drafts never leave the cache. */
+    if (!error && system_call(SYS_renameat2, AT_FDCWD, temporary, AT_FDCWD, path, RENAME_EXCHANGE))
         error = -system_call(SYS_renameat, AT_FDCWD, temporary, AT_FDCWD, path);
-    if (error)
-        remove_file(temporary);
+    remove_file(temporary);
     return error;
 }
 
@@ -127,6 +129,9 @@ int dump_files_open(struct dump_files *files, const char *path, bool is_numbered
     memcpy(files->given, name, strlen(name) + 1);
     files->is_numbered = is_numbered;
     files->is_child = is_child;
+    struct stat status;
+    files->is_stream = !is_numbered && path_status(name, &status) && !S_ISREG(status.st_mode) &&
+                       !S_ISDIR(status.st_mode);
     files->stem[0] = files->newest[0] = '\0';
     files->has_draft = false;
     return 0;
@@ -134,6 +139,8 @@ int dump_files_open(struct dump_files *files, const char *path, bool is_numbered
 
 int dump_files_write(struct dump_files *files, const char *text, size_t length, bool is_draft)
 {
+    if (files->is_stream && (is_draft || files->is_child))
+        return 0;
     if (!files->stem[0])
         choose_stem(files);
     unsigned number = files->finished + 1;

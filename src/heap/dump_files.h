@@ -11,6 +11,7 @@ struct dump_files {
     char given[PATH_MAX]; /* absolute; "" if the profile has no files of its own */
     bool is_numbered;     /* `given` is a prefix */
     bool is_child;        /* the name gets the process's id */
+    bool is_stream;       /* a pipe or a device, which gets no drafts and nothing from children */
     uint64_t most_kept;
 
     char stem[PATH_MAX];     /* chosen at the first write */

@@ -1,4 +1,5 @@
-/* Writes a heap profile in the format of doc/heap.md. Signal-safe; the caller holds heap_lock. */
+/* Writes a heap profile in the format of doc/heap-format.md. Signal-safe; the caller holds
+ * heap_lock. */
 #pragma once
 
 #include "heap/profiles.h"

@@ -14,8 +14,9 @@ from support.peers import conda_environment
 from system.heap.dumps import JEMALLOC, LINK, MB, PROGRAMS, amounts, only
 
 WORKLOADS = Path(__file__).with_name("heap")
+PYTHON = "/usr/bin/python3"
 PYTHON_SETTINGS = {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
-ROUNDS = 13
+ROUNDS = 11
 MOST_SLOWDOWN = 0.03
 MOST_NANOSECONDS = 3
 # What two runs of one command differ by, measured in this way.
@@ -43,8 +44,8 @@ def race(entries):
     return seconds
 
 
-def slowdown(rounds, name, base="plain"):
-    return statistics.median(each[name] / each[base] for each in rounds) - 1
+def slowdown(rounds, name):
+    return statistics.median(each[name] / each["plain"] for each in rounds) - 1
 
 
 def row(name, value, most=None):
@@ -52,36 +53,33 @@ def row(name, value, most=None):
     return name, f"{value:+.1%}", *target
 
 
-def sampler_rows(command, is_python):
-    ours, jemalloc = {"LD_PRELOAD": str(LIBRARY)}, {"LD_PRELOAD": str(JEMALLOC)}
-    variants = {
-        "plain": {},
-        "off": ours,
-        "on": {**ours, "HEAPPROFILE": "on"},
-        "jemalloc": jemalloc,
-        "theirs": {**jemalloc, "MALLOC_CONF": "prof:true,prof_final:true"},
-        "both": {"LD_PRELOAD": f"{LIBRARY} {JEMALLOC}", "HEAPPROFILE": "both"},
-    }
-    if is_python:
-        variants["native"] = {**ours, "HEAPPROFILE": "native", "NPROF_PYTHON": "0"}
-    entries = {name: (command, settings) for name, settings in variants.items()}
-    rounds = [race(entries) for _ in range(ROUNDS)]
+def races(command, count, **variants):
+    return [race({name: (command, each) for name, each in variants.items()}) for _ in range(count)]
+
+
+def sampler_rows(command):
+    ours = {"LD_PRELOAD": str(LIBRARY)}
+    rounds = races(command, ROUNDS, plain={}, off=ours, on={**ours, "HEAPPROFILE": "on"})
     yield row("nprof loaded, heap profiling off", slowdown(rounds, "off"), NOISE)
     yield row("nprof", slowdown(rounds, "on"), MOST_SLOWDOWN)
-    if is_python:
-        yield row("nprof without Python frames", slowdown(rounds, "native"))
-    yield row("nprof under jemalloc", slowdown(rounds, "both", "jemalloc"))
-    yield row("jemalloc's own sampling", slowdown(rounds, "theirs", "jemalloc"))
+
+    plain = {"LD_PRELOAD": str(JEMALLOC)}
+    theirs = {**plain, "MALLOC_CONF": "prof:true,prof_final:true"}
+    both = {"LD_PRELOAD": f"{LIBRARY} {JEMALLOC}", "HEAPPROFILE": "both"}
+    rounds = races(command, ROUNDS // 2, plain=plain, theirs=theirs, both=both)
+    yield row("under jemalloc: nprof", slowdown(rounds, "both"))
+    yield row("under jemalloc: its own sampling", slowdown(rounds, "theirs"))
 
 
 def tracer_row(name, plain, traced):
     return row(name, slowdown([race({"plain": (plain, {}), name: (traced, {})})], name))
 
 
-def print_slowdowns(title, command, is_python=False):
-    rows = list(sampler_rows(command, is_python))
+def print_slowdowns(title, program, requests):
+    rows = list(sampler_rows([*program, requests]))
+    command = [*program, requests // 2]
     rows.append(tracer_row("heaptrack", command, ["heaptrack", "-o", "tracked", *command]))
-    if is_python and shutil.which("micromamba"):
+    if program[0] == PYTHON and shutil.which("micromamba"):
         python = conda_environment("memray", "memray", "python=3.11") / "bin" / "python"
         memray = [python, "-m", "memray", "run", "--native", "-f", "-o", "memray.bin"]
         rows.append(tracer_row("memray --native", [python, *command[1:]], [*memray, *command[1:]]))
@@ -124,10 +122,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         try:
-            python = ["/usr/bin/python3", WORKLOADS / "service.py", 250]
-            print_slowdowns("CPython, PYTHONMALLOC=malloc", python, is_python=True)
+            print_slowdowns("CPython, PYTHONMALLOC=malloc", [PYTHON, WORKLOADS / "service.py"], 450)
             threads = compile_program(WORKLOADS / "threads.cc", Path("threads").resolve())
-            print_slowdowns("C++, four threads", [threads, 120000])
+            print_slowdowns("C++, four threads", [threads], 220000)
             print_calls()
             print_accuracy()
         finally:

@@ -133,10 +133,11 @@ def test_a_dump_that_cannot_be_written_leaves_the_one_before(scenes):
     assert names() == ["h.0001.heap"] and totals() == [(0, 0)]
 
 
-def test_a_link_is_written_through(play):
+def test_a_pipe_gets_one_dump(play):
     Path("link").symlink_to("/dev/stdout")
-    assert play("to_stdout", {}).stdout.startswith(f"heap profile: 1: {MB} ")
-    assert Path("link").is_symlink()
+    text = play("to_stdout", {}).stdout
+    assert text.startswith(f"heap profile: 1: {20 * MB} ") and text.count("heap profile:") == 1
+    assert Path("link").is_symlink() and names() == ["link"]
 
 
 def test_mistakes_are_explained(play):
@@ -160,5 +161,5 @@ def test_gperftools_functions_work(play):
 
 def test_record_says_how_to_view_the_last_dump(scenes):
     lines = nprof("record", "-heap", "-o", "r", scenes, "peak").stderr.splitlines()
-    assert lines[0] == "nprof: wrote r.0001.heap (inuse_space: 40MB)"
+    assert lines[0] == "nprof: wrote r.0001.heap (inuse_space: 40MB, peak_space: 50MB)"
     assert "nprof -top r.0001.heap" in lines[1]

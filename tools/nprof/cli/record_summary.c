@@ -18,6 +18,14 @@ static void append_word(GString *command, const char *word)
     g_string_append_printf(command, " %s%s", *word == '-' ? "./" : "", quoted);
 }
 
+static void append_total(GString *text, const Profile *profile, size_t index)
+{
+    const struct value_type *type = profile_sample_type(profile, index);
+    double total = (double)profile_total(profile, index, false);
+    g_string_append_printf(text, "%s%s: %s", text->len ? ", " : "", type->type,
+                           format_measure(total, type->unit, "auto").text);
+}
+
 /* Returns whether there is anything to see in the file. */
 static bool describe_file(const char *path)
 {
@@ -27,19 +35,18 @@ static bool describe_file(const char *path)
         warn_user("%s", error->message);
         return false;
     }
-    size_t index = profile->default_sample_type;
-    const struct value_type *type = &g_array_index(profile->sample_types, struct value_type, index);
-    double total = (double)profile_total(profile, index, false);
-    if (profile->samples->len)
-        warn_user("wrote %s (%s: %s)", path, type->type,
-                  format_measure(total, type->unit, "auto").text);
-    else
-        warn_user("wrote %s (no samples)", path);
+    g_autoptr(GString) totals = g_string_new(NULL);
+    append_total(totals, profile, profile->default_sample_type);
+    for (size_t index = 0; index < profile->sample_types->len; index++)
+        if (g_str_equal(profile_sample_type(profile, index)->type, "peak_space"))
+            append_total(totals, profile, index);
+    warn_user("wrote %s (%s)", path, profile->samples->len ? totals->str : "no samples");
     return profile->samples->len > 0;
 }
 
 /* `glob` is a suffix of `path` that matches these files and no others, or NULL. */
-static void summarize_files(const GPtrArray *files, const char *path, const char *glob)
+static void summarize_files(const GPtrArray *files, const char *path, const char *glob,
+                            const char *hint)
 {
     g_autoptr(GString) words = g_string_new(NULL);
     bool are_many = files->len > MAX_DESCRIBED_FILES;
@@ -57,7 +64,7 @@ static void summarize_files(const GPtrArray *files, const char *path, const char
                 append_word(words, files->pdata[index]);
     }
     if (words->len)
-        warn_user("view with: nprof -top%s  # or -svg, -flame, -web", words->str);
+        warn_user("view with: nprof -top%s  # %s", words->str, hint);
 }
 
 /* Whether two heap dumps, PREFIX.NNNN.heap, are of one process. */
@@ -83,8 +90,9 @@ void summarize_recording(const char *path, GHashTable *snapshot)
     }
 
     g_autoptr(GPtrArray) present = list_recorded_files(path);
-    summarize_files(profiles, path, present->len == profiles->len ? "_[0-9]*" : NULL);
-    summarize_files(last_dumps, path, NULL);
+    summarize_files(profiles, path, present->len == profiles->len ? "_[0-9]*" : NULL,
+                    "or -svg, -flame, -web");
+    summarize_files(last_dumps, path, NULL, "add -peak_space for the peak, -alloc_space for all");
     size_t earlier_dumps = written->len - profiles->len - last_dumps->len;
     if (earlier_dumps)
         warn_user("earlier heap dumps lie beside %s (%zu); -base compares two",

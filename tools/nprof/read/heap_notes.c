@@ -6,6 +6,11 @@
 
 static const char signature[] = "# nprof sample_bytes";
 
+/* Besides those that pprof knows: functions that only pass a size on. */
+static const char allocator_functions[] =
+    "(__libc_)?reallocarray|std::(__1::)?(__new_allocator|allocator|allocator_traits)::allocate"
+    "|std::_Vector_base::_M_allocate|std::__1::__libcpp_(allocate|operator_new)";
+
 typedef struct dump_reader {
     Profile *profile;
     CpuNotes *notes;
@@ -112,7 +117,7 @@ static void finish(DumpReader *reader)
 
 bool heap_notes_read(struct line_reader *lines, Profile *profile, GError **error)
 {
-    heap_start_profile(profile, NULL, 1, "reallocarray|__libc_reallocarray");
+    heap_start_profile(profile, NULL, 1, allocator_functions);
     profile_add_sample_type(profile, "peak_space", "bytes");
     g_auto(DumpReader) reader = {profile, cpu_notes_new(profile, lines->source->name),
                                  g_array_new(false, false, sizeof(uint64_t)), 0};

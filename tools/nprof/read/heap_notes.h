@@ -1,4 +1,5 @@
-/* Reads the dumps of our own library: gperftools' text, with notes in its comments (doc/heap.md).
+/* Reads the dumps of our own library: gperftools' text, with notes in its comments
+ * (doc/heap-format.md).
  */
 #pragma once
 

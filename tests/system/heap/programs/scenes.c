@@ -448,9 +448,13 @@ static void scene_gperftools(void)
 
 static void scene_to_stdout(void)
 {
-    nprof_heap_id id = start((struct nprof_heap_options){.sample_bytes = 1});
-    steady(MB);
-    assert(nprof_heap_dump(id, "link", NULL) == 0);
+    nprof_heap_id id = start((struct nprof_heap_options){.path = "link", .sample_bytes = 1});
+    steady(20 * MB);
+    pid_t child = fork();
+    if (!child)
+        _exit(!late(MB));
+    await(child);
+    assert(nprof_heap_stop(id, NULL) == 0);
 }
 
 static void scene_wait(void)
