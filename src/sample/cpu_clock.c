@@ -132,7 +132,7 @@ static void take_census(void)
 
 static void after_tick(long elapsed)
 {
-    if ((time_to_census -= elapsed) < 0 && lock_try(&threads_lock)) {
+    if (atomic_fetch_sub(&time_to_census, elapsed) < elapsed && lock_try(&threads_lock)) {
         if (is_running)
             take_census();
         lock_release(&threads_lock);

@@ -36,7 +36,8 @@ struct interruption {
 void cpu_tick_prepare(void)
 {
     tick = kernel_tick();
-    recordings_note_clocks(clocks = FORMAT_CLOCK_TIMER);
+    clocks = FORMAT_CLOCK_TIMER;
+    recordings_note_clocks(clocks);
 }
 
 static void consider_perf(struct thread *thread, const ucontext_t *context)
@@ -50,7 +51,8 @@ static void consider_perf(struct thread *thread, const ucontext_t *context)
     bool opened = signals_sampling() == SIGPROF && thread == thread_current &&
                   !(signal_set_load(&context->uc_sigmask) & signal_bit(SIGPROF)) &&
                   perf_clock_open(thread, sampler.period);
-    recordings_note_clocks(clocks |= opened ? FORMAT_CLOCK_PERF : FORMAT_CLOCK_PERF_REFUSED);
+    clocks |= opened ? FORMAT_CLOCK_PERF : FORMAT_CLOCK_PERF_REFUSED;
+    recordings_note_clocks(clocks);
 }
 
 static bool tick_may_pay(struct thread *thread, const ucontext_t *context)

@@ -86,9 +86,10 @@ static struct turn take_turn(void)
 {
     struct turn turn = {.saved_errno = errno};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &turn.cancellation);
+    struct own_thread *caller = calling_thread;
     do
-        turn.is_taken = (calling_thread ? pthread_mutex_trylock : pthread_mutex_lock)(&mutex) == 0;
-    while (!turn.is_taken && own_thread_sleep(calling_thread, MILLISECOND));
+        turn.is_taken = (caller ? pthread_mutex_trylock(&mutex) : pthread_mutex_lock(&mutex)) == 0;
+    while (!turn.is_taken && caller && own_thread_sleep(caller, MILLISECOND));
     return turn;
 }
 

@@ -31,7 +31,7 @@ static int64_t drain(const struct pools *pools, struct pool *pool, int64_t carry
 void pools_add(struct pools *pools, const struct thread *thread, int64_t time, int64_t limit)
 {
     struct pool *pool = pool_of(pools, thread);
-    if ((pool->credit += time) > limit)
+    if (atomic_fetch_add(&pool->credit, time) + time > limit)
         pool->credit += drain(pools, pool, 0);
 }
 

@@ -26,7 +26,7 @@ static uintptr_t size_of_locals(uintptr_t start, uintptr_t address)
     for (size_t i = 0; i < LONGEST_PROLOGUE && start + i + 7 <= address; i++) {
         if (code[i] != 0x48 || (code[i + 1] != 0x83 && code[i + 1] != 0x81) || code[i + 2] != 0xec)
             continue;
-        int32_t step = (int8_t)code[i + 3];
+        int32_t step = code[i + 3] <= INT8_MAX ? code[i + 3] : 0;
         if (code[i + 1] == 0x81)
             memcpy(&step, code + i + 3, sizeof step);
         size += step > 0 ? step : 0;

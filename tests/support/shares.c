@@ -1,5 +1,5 @@
-/* shares KIND SECONDS: spends about that much CPU time in functions whose shares are hard to sample,
- * and prints what each took by its threads' own clocks. */
+/* shares KIND SECONDS: spends about that much CPU time in functions whose shares are hard to
+ * sample, and prints what each took by its threads' own clocks. */
 #include "spin.h"
 
 #include <fcntl.h>
