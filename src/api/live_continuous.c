@@ -7,14 +7,10 @@
 #include <errno.h>
 #include <nprof.h>
 
-/* A process that lives this long trims the folder, so that one in a loop of crashes fills no disk.
- * Commands that a service runs by the thousand do not. */
-#define FIRST_TRIM_DELAY (200 * MILLISECOND)
-
 static const struct live_settings *settings;
 static atomic_bool is_writing;
 static nprof_heap_id heap; /* 0 if there is none */
-static int64_t period_number, first_trim;
+static int64_t period_number;
 static int last_error;
 
 static void report(int error)
@@ -53,7 +49,6 @@ static void begin(bool follows_fork)
 {
     int64_t now = time_now(CLOCK_REALTIME);
     period_number = period_at(now);
-    first_trim = now + FIRST_TRIM_DELAY;
     int error = follows_fork ? 0 : live_folder_make(&settings->folder);
     report(error ? error : start_clock(now, follows_fork));
     if (heap && !last_error)
@@ -71,6 +66,10 @@ bool live_continuous_start(const struct live_settings *given, bool has_endpoint)
     struct nprof_error error;
     if ((is_writing || has_endpoint) && nprof_heap_start(&options, &heap, &error) != 0)
         message("not profiling the heap: ", error.message);
+    /* A service that never lives to rotate must fill no disk. The commands that it runs, perhaps by
+     * the thousand, leave this to it. */
+    if (is_writing && !settings->is_inherited)
+        live_folder_trim(&settings->folder, INT64_MAX);
     if (is_writing)
         begin(false);
     return is_writing;
@@ -96,17 +95,12 @@ int64_t live_continuous_tend(void)
     if (!is_writing)
         return INT64_MAX;
     int64_t now = time_now(CLOCK_REALTIME);
-    bool is_due = period_at(now) != period_number;
-    if (is_due) {
+    if (period_at(now) != period_number) {
         period_number = period_at(now);
         report(rotate(now));
-    }
-    if (is_due || now >= first_trim) {
-        first_trim = INT64_MAX;
         live_folder_trim(&settings->folder, now);
     }
-    int64_t next = (period_number + 1) * settings->rotation;
-    return (next < first_trim ? next : first_trim) - time_now(CLOCK_REALTIME);
+    return (period_number + 1) * settings->rotation - time_now(CLOCK_REALTIME);
 }
 
 int live_continuous_dump_heap(const char *path)

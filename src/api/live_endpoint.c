@@ -113,7 +113,10 @@ static const char *read_token(void)
         if (!live_settings_text("NPROF_TOKEN", token, capacity))
             return "NPROF_TOKEN is blank, or longer than 1024 bytes";
     } else if (live_settings_text("NPROF_TOKEN_FILE", path, sizeof path)) {
-        if (file_read_start(path, token, capacity) == capacity - 1 || !live_trim(token))
+        size_t length = file_read_start(path, token, capacity);
+        if (length != strlen(token))
+            return "NPROF_TOKEN_FILE has zero bytes; save it as UTF-8";
+        if (length == capacity - 1 || !live_trim(token))
             return "NPROF_TOKEN_FILE cannot be read, or is empty, or longer than 1024 bytes";
     } else if (address.any.sa_family != AF_UNIX) {
         return "a TCP address needs a token in NPROF_TOKEN or NPROF_TOKEN_FILE";

@@ -74,6 +74,7 @@ static void read_settings(void)
     if (inherited_path_read("NPROF_DIR", &directory))
         text_add(&text, directory.path);
     settings.has_directory = text.length && !text.overflowed;
+    settings.is_inherited = directory.is_inherited;
     if (!settings.has_directory)
         choose_private_folder();
 

@@ -6,7 +6,7 @@
 
 struct live_settings {
     uint64_t is_enabled, rotation;
-    bool has_directory;
+    bool has_directory, is_inherited; /* from a process that was profiled too */
     struct live_folder folder;
     struct cpu_settings cpu;
 };

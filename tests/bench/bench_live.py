@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from support.build import run
+from support.build import compile_program, run
 from support.measure import print_table, verdict
 from system.live.services import (
     EXAMPLES,
@@ -19,20 +19,30 @@ from system.live.services import (
     Service,
     free_port,
     link_with_library,
-    wait_until,
 )
 
 ROUTES = {"system calls": "/primes?10", "arithmetic": "/primes?2000", "malloc": "/words?200"}
 ROUNDS, SECONDS = 3, 3
 CAPTURES, WARM_UP = 1000, 100
+NOISE = 64  # kB, between two services that are treated alike
 CPUS = sorted(os.sched_getaffinity(0))
 
 
-def start(stack, program, **settings):
-    port = free_port()
-    if settings:
-        settings.update(NPROF_LISTEN=port, NPROF_TOKEN=TOKEN, NPROF_DIR=program.with_name("folder"))
-    service = Service(["taskset", "-c", CPUS[0], program], program.with_name("log"), settings, port)
+# A process's first extra thread turns on glibc's locks. Most services have paid for that already.
+IDLE_THREAD = """
+#include <pthread.h>
+#include <unistd.h>
+static void *rest(void *unused) { for (;;) pause(); }
+__attribute__((constructor)) static void start(void) { pthread_create(&(pthread_t){0}, 0, rest, 0); }
+"""
+
+
+def start(stack, program, port=None, **settings):
+    if port:
+        settings.update(NPROF_LISTEN=port, NPROF_TOKEN=TOKEN)
+    settings["NPROF_DIR"] = tempfile.mkdtemp(dir=program.parent)
+    log = Path(settings["NPROF_DIR"], "log")
+    service = Service(["taskset", "-c", CPUS[0], program], log, settings, port)
     stack.callback(service.kill)
     service.address = service.read()
     assert service.errors() == ""
@@ -57,42 +67,42 @@ def cpu_seconds(service):
     return time.clock_gettime(process_clock)
 
 
-def throughputs(program, route):
-    """Requests for each second of the server's CPU time. The three run at once on one processor,
-    so that they meet the same noise; the second shows how much of it is left."""
-    requests, seconds = [0] * 3, [0] * 3
+def throughputs(program, route, variants):
+    """Requests for each second of a server's CPU time. They run at once on one processor, so that
+    they meet the same noise."""
+    count = len(variants)
+    requests, seconds = [0] * count, [0] * count
     for turn in range(ROUNDS):
         with ExitStack() as stack:
-            order = [(turn + step) % 3 for step in range(3)]
-            on = {"NPROF_ENABLE": 1, "NPROF_ROTATE": "1s"}
-            services = {i: start(stack, program, **(on if i == 2 else {})) for i in order}
+            order = [(turn + step) % count for step in range(count)]
+            services = {i: start(stack, program, **variants[i]) for i in order}
             before = {i: cpu_seconds(services[i]) for i in order}
             loads = {i: load(services[i], route, SECONDS) for i in order}
             for i in order:
                 requests[i] += outcome(loads[i])[0]
                 seconds[i] += cpu_seconds(services[i]) - before[i]
-    return [count / spent for count, spent in zip(requests, seconds)]
+    return [answered / spent for answered, spent in zip(requests, seconds)]
 
 
 def measure_always_on(program):
+    source = program.with_name("idle.c")
+    source.write_text(IDLE_THREAD)
+    thread = {"LD_PRELOAD": compile_program(source, source.with_suffix(".so"), "-shared", "-fPIC")}
     rows = []
     for name, route in ROUTES.items():
-        plain, control, profiled = throughputs(program, route)
-        lost = 1 - profiled / ((plain + control) / 2)
-        noise = abs(1 - control / plain)
-        rows.append(
-            [name, f"{plain:.0f}", f"{lost:.1%}", f"{noise:.1%}", "2%", verdict(lost < 0.02)]
-        )
-    print_table(["Always on: work", "Requests/CPU s", "Lost", "Noise", "Target", ""], rows)
+        alone, threaded, profiled = throughputs(program, route, [{}, thread, {"NPROF_ENABLE": 1}])
+        for host, plain in (("one thread", alone), ("two threads", threaded)):
+            lost = 1 - profiled / plain
+            rows.append([name, host, f"{plain:.0f}", f"{lost:.1%}", "2%", verdict(lost < 0.02)])
+    print_table(["Always on: work", "Host", "Requests/CPU s", "Lost", "Target", ""], rows)
 
 
 def footprint(service):
-    """Once the endpoint has no connection left."""
-    tasks = Path(f"/proc/{service.pid}/task")
-    wait_until(lambda: len(list(tasks.iterdir())) == 3)
-    time.sleep(0.3)
+    """Kilobytes and descriptors, once the endpoint has let go of its last connection."""
+    time.sleep(0.5)
     memory = Path(f"/proc/{service.pid}/smaps_rollup").read_text()
-    return int(re.search(r"Anonymous: +(\d+)", memory)[1]), len(list(tasks.glob("*/fd/*")))
+    descriptors = list(Path(f"/proc/{service.pid}/task").glob("*/fd/*"))
+    return int(re.search(r"Anonymous: +(\d+)", memory)[1]), len(descriptors)
 
 
 def capture(service, count):
@@ -106,22 +116,31 @@ def capture(service, count):
 
 
 def measure_captures(program):
+    """Tables of fixed size fill up as samples meet new code, with or without captures. So a second
+    service, which gets none after the first few, shows how much of the growth is theirs."""
     with ExitStack() as stack:
-        service = start(stack, program, NPROF_ENABLE=1, NPROF_DIR_MAX_SIZE="1M")
-        wrk = load(service, ROUTES["malloc"], 600)
-        stack.callback(wrk.kill)
-        capture(service, WARM_UP)
-        before = footprint(service)
-        failed_captures = capture(service, CAPTURES)
-        after = footprint(service)
-        wrk.send_signal(signal.SIGINT)
-        answered, failed = outcome(wrk)
-    memory, descriptors = (late - early for early, late in zip(before, after))
-    # A kilobyte for each capture would be a leak; a few pages are tables that meet new stacks.
+        settings = {"NPROF_ENABLE": 1, "NPROF_DIR_MAX_SIZE": "1M"}
+        services = [start(stack, program, free_port(), **settings) for _ in range(2)]
+        loads = [load(service, ROUTES["malloc"], 600) for service in services]
+        for service, wrk in zip(services, loads):
+            stack.callback(wrk.kill)
+            capture(service, WARM_UP)
+        before = [footprint(service) for service in services]
+        failed_captures = capture(services[0], CAPTURES)
+        after = [footprint(service) for service in services]
+        loads[0].send_signal(signal.SIGINT)
+        answered, failed = outcome(loads[0])
+    memory, usual = (late[0] - early[0] for early, late in zip(before, after))
+    descriptors = after[0][1] - before[0][1]
     rows = [
         ["failed captures", failed_captures, "0", verdict(failed_captures == 0)],
         [f"failed requests, of {answered}", failed, "0", verdict(failed == 0)],
-        [f"memory added to {before[0]} kB", f"{memory} kB", "none", verdict(memory <= 64)],
+        [
+            "memory added",
+            f"{memory} kB",
+            f"{usual} kB, as with none",
+            verdict(memory <= usual + NOISE),
+        ],
         ["descriptors added", descriptors, "0", verdict(descriptors <= 0)],
     ]
     print_table([f"{CAPTURES} captures under wrk", "Measured", "Target", ""], rows)

@@ -8,7 +8,15 @@ from pathlib import Path
 import pytest
 from pytest import approx
 from support.top import top
-from system.live.services import PYTHON_PATH, TOKEN, Service, free_port, is_listening, wait_until
+from system.live.services import (
+    PYTHON_PATH,
+    TOKEN,
+    Client,
+    Service,
+    free_port,
+    is_listening,
+    wait_until,
+)
 
 
 def start(folder, **settings):
@@ -132,6 +140,23 @@ def test_a_request_that_fails_leaves_its_profile(service, kind, tmp_path):
 def test_bodies_pass_unchanged_and_the_app_never_sees_the_token(service):
     body = bytes(range(256)) * 4096
     assert service.ask("/echo?nprof=wall", "POST", body).body == body
+
+
+def test_the_endpoint_and_always_on_work_beside_it_without_preloading(folder, tmp_path):
+    endpoint = Client(free_port())
+    settings = {"NPROF_ENABLE": 1, "NPROF_DIR": folder, "NPROF_LISTEN": endpoint.port}
+    service = start(tmp_path, NPROF_TOKEN=TOKEN, **settings)
+    try:
+        known = service.ask("/mine?nprof=cpu").headers["X-Profile-Id"]
+        assert "nprof" not in service.errors()
+        assert endpoint.ask(f"/profiles/{known}/capture").status == 200
+        connection = endpoint.begin("/pprof/wall?seconds=300")
+        wait_until(lambda: list(folder.glob("*.capture-wall.nprof")))
+        assert service.ask("/other?nprof=cpu").status == 409
+        connection.close()
+        assert "in_thread" in top(folder).cum
+    finally:
+        service.kill()
 
 
 def test_with_no_token_it_does_nothing(tmp_path):

@@ -54,13 +54,15 @@ def test_it_listens_on_ipv6(host):
         ({"NPROF_TOKEN": "x" * 2000}, "longer than 1024"),
         ({"NPROF_TOKEN": None, "NPROF_TOKEN_FILE": "missing"}, "cannot be read"),
         ({"NPROF_TOKEN": None, "NPROF_TOKEN_FILE": "/dev/null"}, "is empty"),
+        ({"NPROF_TOKEN": None, "NPROF_TOKEN_FILE": "wide"}, "save it as UTF-8"),
         ({"NPROF_LISTEN": "yes"}, "expected PORT"),
         ({"NPROF_LISTEN": "http://127.0.0.1:1"}, "expected PORT"),
         ({"NPROF_LISTEN": "65536"}, "from 1 to 65535"),
         ({"NPROF_LISTEN": "./" + "x" * 200}, "107 bytes"),
     ],
 )
-def test_a_bad_setting_gets_one_line_and_no_listener(host, settings, complaint):
+def test_a_bad_setting_gets_one_line_and_no_listener(host, settings, complaint, tmp_path):
+    (tmp_path / "wide").write_text(TOKEN, encoding="utf-16")
     port = free_port()
     service = host(**{"NPROF_LISTEN": port, "NPROF_TOKEN": TOKEN, **settings})
     assert not is_listening(port) and not has_module(service.pid)
@@ -148,6 +150,18 @@ def test_workers_are_profiled_together_or_alone(endpoint, tmp_path):
     service.tell("cpu"), os.kill(busy, signal.SIGKILL)
     answer = service.ask("/pprof/heap")
     assert answer.status == 200 and answer.headers["X-Profile-Missing"] == str(idle)
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can change its user")
+def test_a_process_that_loses_the_right_to_write_says_so_and_keeps_its_file(endpoint, folder):
+    service = endpoint(NPROF_ENABLE=1, NPROF_ROTATE="100ms")
+    assert service.tell("setuid 65534") == 0
+    wait_until(service.errors)
+    answer = service.ask("/pprof/profile?seconds=1")
+    assert answer.status == 500 and b"Permission denied" in answer.body
+    service.tell("early 0.3"), service.end()
+    assert service.errors().count("\n") == 1
+    assert top(folder).cum["early_work"] == pytest.approx(0.3, abs=0.02)
 
 
 APPLICATION = """
