@@ -1,6 +1,6 @@
 # make demo: profiles the example service, and leaves its call graph in demo/server.svg.
 
-EXTRA_DIST += %D%/epoll_service.cc %D%/fastapi_service.py %D%/server.cc
+EXTRA_DIST += %D%/epoll_service.cc %D%/fastapi_service.py %D%/leaky.cc %D%/server.cc
 CLEANFILES += demo/server demo/server.prof demo/server.svg
 
 demo/server: %D%/server.cc
