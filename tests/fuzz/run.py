@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support.build import SOURCE
 from support.profiles import LOST_ADDRESS, Frame, Stack, cpu_profile, proto_profile
 from system.read.reading import APP, TEXTS
 
@@ -21,12 +22,18 @@ SEEDS = {
     "any": [gzip.compress(TEXTS["folded"].encode()), TEXTS["heap"].encode("utf-16")],
     **{name: [text.encode()] for name, text in TEXTS.items()},
 }
+SEEDS["heap"].append((SOURCE / "tests/system/heap/version-1.heap").read_bytes())
+# DWARF 4: the header, with no files; then set_address 0x1000, two rows and end_sequence.
+LINE_TABLE = bytes.fromhex(
+    "2c000000 0400 14000000 010101fb0e0d 000101010000000100000100 0000"
+    "0009020010000000000000 13 f4 0208 000101"
+)
 
 
 def main(fuzzer, seconds):
     FINDINGS.mkdir(exist_ok=True)
     failed = False
-    for name, seeds in SEEDS.items():
+    for name, seeds in {**SEEDS, "lines": [LINE_TABLE]}.items():
         corpus = Path(f"{fuzzer}-corpus", name)
         corpus.mkdir(parents=True, exist_ok=True)
         for index, seed in enumerate(seeds):
