@@ -202,6 +202,13 @@ void live_endpoint_tend(void)
         try_to_serve();
 }
 
+void live_endpoint_stop(void)
+{
+    live_orders_close();
+    own_thread_stop(&server);
+    live_endpoint_finish();
+}
+
 void live_endpoint_after_fork(void)
 {
     /* Not getppid: the parent may have ended by now. */

@@ -14,6 +14,9 @@ bool live_endpoint_start(const struct live_folder *folder);
 /* Call it now and then, from one thread. */
 void live_endpoint_tend(void);
 
+/* Ends the serving and the taking of orders. Call it once nothing tends the endpoint. */
+void live_endpoint_stop(void);
+
 /* Lets a forked child take orders. */
 void live_endpoint_join(void);
 

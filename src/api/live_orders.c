@@ -49,13 +49,8 @@ int live_orders_listen(const char *family)
     replace(&listener, file);
     long result = file < 0 ? file : call_on(&listener, SYS_bind, &address, length, 0);
     if (result < 0 || (result = call_on(&listener, SYS_listen, (void *)BACKLOG, 0, 0)) < 0)
-        live_orders_close();
+        replace(&listener, -1);
     return -result;
-}
-
-void live_orders_close(void)
-{
-    replace(&listener, -1);
 }
 
 static struct pollfd watch(const struct descriptor *socket)
@@ -81,6 +76,13 @@ static void end_capture(void)
     send_answer(holder, &capture);
     replace(holder, -1);
     capture.id[0] = '\0';
+}
+
+void live_orders_close(void)
+{
+    if (capture.id[0])
+        end_capture();
+    replace(&listener, -1);
 }
 
 static struct live_answer obey(const struct live_order *order)

@@ -1,4 +1,6 @@
 /* What NPROF_ENABLE and NPROF_LISTEN ask for. One thread rotates files and takes orders. */
+#include "api/live_service.h"
+
 #include "api/cpu_control.h"
 #include "api/live_capture.h"
 #include "api/live_continuous.h"
@@ -17,10 +19,61 @@
 /* A forked child may be arranging its descriptors for an exec, and ours would get in the way. */
 #define QUIET_TIME_AFTER_FORK (20 * MILLISECOND)
 
+const int live_thread_calls[] = {SYS_accept4,
+                                 SYS_bind,
+                                 SYS_brk,
+                                 SYS_connect,
+                                 SYS_dup3,
+                                 SYS_epoll_create1,
+                                 SYS_epoll_ctl,
+                                 SYS_epoll_pwait,
+                                 SYS_eventfd2,
+                                 SYS_execve,
+                                 SYS_faccessat,
+                                 SYS_fchmod,
+                                 SYS_fcntl,
+                                 SYS_getdents64,
+                                 SYS_geteuid,
+                                 SYS_getppid,
+                                 SYS_getrandom,
+                                 SYS_getsockopt,
+                                 SYS_kill,
+                                 SYS_listen,
+                                 SYS_lseek,
+                                 SYS_memfd_create,
+                                 SYS_mkdirat,
+                                 SYS_newfstatat,
+                                 SYS_openat,
+                                 SYS_pidfd_send_signal,
+                                 SYS_ppoll,
+                                 SYS_pread64,
+                                 SYS_read,
+                                 SYS_readlinkat,
+                                 SYS_recvfrom,
+                                 SYS_sendfile,
+                                 SYS_sendmsg,
+                                 SYS_sendto,
+                                 SYS_setsid,
+                                 SYS_setsockopt,
+                                 SYS_shutdown,
+                                 SYS_socket,
+                                 SYS_sysinfo,
+                                 SYS_unlinkat,
+                                 SYS_wait4,
+                                 SYS_write,
+#ifdef SYS_poll /* libc prefers these where they exist */
+                                 SYS_access,
+                                 SYS_epoll_wait,
+                                 SYS_poll,
+                                 SYS_readlink,
+                                 SYS_unlink,
+#endif
+                                 -1};
+
 static void keep(void);
 static struct own_thread keeper = {.name = "nprof-live", .run = keep};
 
-static bool is_wanted, has_endpoint;
+static bool is_wanted, has_endpoint, has_lost_threads;
 static int64_t quiet_time;
 
 static void keep(void)
@@ -73,12 +126,22 @@ static void after_fork(void)
 
 static void revive(void)
 {
-    if (!is_wanted || system_call_is_refused[SYS_clone])
+    if (!is_wanted || has_lost_threads || system_call_is_refused[SYS_clone])
         return;
     if (has_endpoint)
         live_endpoint_join();
     quiet_time = QUIET_TIME_AFTER_FORK;
     start_keeper();
+}
+
+void live_threads_forbid(bool stops_threads)
+{
+    has_lost_threads = true;
+    if (!stops_threads || !keeper.is_joinable)
+        return;
+    message("rotation and the endpoint end here: the program's seccomp filter forbids their calls");
+    own_thread_stop(&keeper);
+    live_endpoint_stop();
 }
 
 static void finish(void)

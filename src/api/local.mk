@@ -35,6 +35,7 @@ libapi_la_SOURCES += \
 	%D%/live_orders.h \
 	%D%/live_public.c \
 	%D%/live_service.c \
+	%D%/live_service.h \
 	%D%/live_settings.c \
 	%D%/live_settings.h \
 	%D%/public.c \
