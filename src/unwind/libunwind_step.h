@@ -13,6 +13,7 @@ enum step_result {
     STEP_DONE,
     STEP_OUTERMOST,
     STEP_FAILED,
+    STEP_NO_TABLE,
     STEP_NEEDS_REGISTER, /* one that is not in `registers->known` */
 };
 

@@ -13,7 +13,7 @@ struct headers {
 };
 
 static struct headers program_headers;
-static const struct link_map *program_map;
+static const struct link_map *program_map, *loader_map;
 static const char *program_name;
 static uintptr_t vdso_start, page_size;
 
@@ -23,6 +23,8 @@ void loaded_file_init(void)
     struct dl_find_object found;
     if (_dl_find_object((void *)getauxval(AT_ENTRY), &found) == 0)
         program_map = found.dlfo_link_map;
+    if (_dl_find_object((void *)getauxval(AT_BASE), &found) == 0)
+        loader_map = found.dlfo_link_map;
     program_name = (const char *)getauxval(AT_EXECFN);
     vdso_start = getauxval(AT_SYSINFO_EHDR);
     page_size = getauxval(AT_PAGESZ);
@@ -31,6 +33,15 @@ void loaded_file_init(void)
 bool loaded_file_is_program(const struct link_map *map)
 {
     return map == program_map;
+}
+
+bool loaded_file_is_lasting(const struct link_map *map)
+{
+    /* What dlopen loads goes at the end of the list, behind the loader itself. */
+    const struct link_map *each = loader_map;
+    while (each && each != map)
+        each = each->l_prev;
+    return each || loaded_file_is_program(map);
 }
 
 static struct headers find_headers(const struct dl_find_object *found)

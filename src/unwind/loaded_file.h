@@ -12,6 +12,9 @@ void loaded_file_init(void);
 
 bool loaded_file_is_program(const struct link_map *map);
 
+/* True only for objects that came with the program, and so are never unloaded. */
+bool loaded_file_is_lasting(const struct link_map *map);
+
 /* Fills all but `base`, with segments at their addresses in the file. Returns NULL if the headers
  * cannot be read or there is no memory. One thread at a time may call it. */
 struct object *loaded_file_describe(const struct dl_find_object *found, struct arena *arena);

@@ -12,6 +12,7 @@
 /* Past this, code in further objects has no names and no unwind tables. */
 enum {
     MAX_OBJECTS = 16384,
+    MAX_LASTING = 32,
     RECENT_BITS = 10
 };
 
@@ -27,6 +28,12 @@ static atomic_size_t count;
 
 /* The object last seen at a load address: a guess, which is checked on every use. */
 static const struct object *_Atomic recent[1 << RECENT_BITS];
+
+/* Asking the loader costs more than the rest of a walk, once its code and data have gone cold. */
+static struct {
+    atomic_size_t count;
+    struct placement placements[MAX_LASTING];
+} lasting;
 
 static bool is_loaded_as(const struct object *object, const struct dl_find_object *found)
 {
@@ -59,6 +66,29 @@ static bool range_is_taken(uintptr_t start, uintptr_t limit)
     return false;
 }
 
+static struct placement placement_of(const struct object *object,
+                                     const struct dl_find_object *found)
+{
+    uintptr_t load = found->dlfo_link_map->l_addr;
+    return (struct placement){
+        .start = load + object->first,
+        .size = object->limit - object->first,
+        .shift = object->base - load,
+        .object = object,
+        .table_index = found->dlfo_eh_frame,
+    };
+}
+
+static void note_if_lasting(const struct object *object, const struct dl_find_object *found)
+{
+    struct placement placement = placement_of(object, found);
+    placement.is_lasting = !placement.shift && loaded_file_is_lasting(found->dlfo_link_map);
+    if (placement.is_lasting && lasting.count < MAX_LASTING) {
+        lasting.placements[lasting.count] = placement;
+        lasting.count++;
+    }
+}
+
 static const struct object *add(const struct dl_find_object *found)
 {
     BLOCK_SIGNALS(saved);
@@ -79,10 +109,11 @@ static const struct object *add(const struct dl_find_object *found)
     }
     objects[count] = object;
     count++;
+    note_if_lasting(object, found);
     return object;
 }
 
-bool objects_place(uintptr_t address, struct placement *placement)
+__attribute__((noinline)) static bool ask_loader(uintptr_t address, struct placement *placement)
 {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
@@ -96,14 +127,19 @@ bool objects_place(uintptr_t address, struct placement *placement)
             return false;
         recent[slot] = object;
     }
-    *placement = (struct placement){
-        .start = (uintptr_t)found.dlfo_map_start,
-        .size = (uintptr_t)found.dlfo_map_end - (uintptr_t)found.dlfo_map_start,
-        .shift = object->base - found.dlfo_link_map->l_addr,
-        .object = object,
-        .table_index = found.dlfo_eh_frame,
-    };
+    *placement = placement_of(object, &found);
     return true;
+}
+
+bool objects_place(uintptr_t address, struct placement *placement)
+{
+    for (size_t i = 0, known = lasting.count; i < known; i++) {
+        if (address - lasting.placements[i].start < lasting.placements[i].size) {
+            *placement = lasting.placements[i];
+            return true;
+        }
+    }
+    return ask_loader(address, placement);
 }
 
 uintptr_t objects_outside_address(uintptr_t address)

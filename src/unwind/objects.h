@@ -42,6 +42,7 @@ struct placement {
     uintptr_t shift; /* add it to get a profile address */
     const struct object *object;
     const unsigned char *table_index; /* .eh_frame_hdr, or NULL */
+    bool is_lasting;                  /* it can never be unloaded, and its shift is 0 */
 };
 
 /* Finds the loaded object that holds `address`, and adds it to the list if it is new. */

@@ -73,14 +73,13 @@ void stack_reader_read_through(int memory)
     memory_file = memory;
 }
 
-__attribute__((no_sanitize_address)) bool stack_read_untrusted(struct stack_reader *reader,
-                                                               uintptr_t address, uintptr_t *value)
+bool stack_read_untrusted(struct stack_reader *reader, uintptr_t address, uintptr_t *value)
 {
     if (memory_file >= 0)
         return system_call(SYS_pread64, memory_file, value, sizeof *value, address) ==
                sizeof *value;
     if (!stack_reader_admit(reader, address))
         return false;
-    *value = *(const any_word *)address;
+    *value = stack_word(address);
     return true;
 }

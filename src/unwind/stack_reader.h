@@ -6,10 +6,16 @@
 
 #include <string.h>
 
+enum {
+    RECENT_SLOTS = 48
+};
+
 /* What is known of a thread's own stack: all of [low, high) can be read while the thread lives. */
 struct stack_extent {
     uintptr_t low, high;
     uintptr_t gap; /* the highest page below that was found unreadable */
+    /* Where the last walk found its first rules, most of which the next will need again. */
+    uint16_t recent_count, recent_slots[RECENT_SLOTS];
 };
 
 /* Starts the calling thread's extent, empty. It grows as deeper stack pointers are seen. */
@@ -32,13 +38,17 @@ void stack_reader_read_through(int memory);
 
 bool stack_read_untrusted(struct stack_reader *reader, uintptr_t address, uintptr_t *value);
 
-typedef uintptr_t __attribute__((aligned(1), may_alias)) any_word;
+/* Reads with no test. */
+__attribute__((no_sanitize_address)) static inline uintptr_t stack_word(uintptr_t address)
+{
+    typedef uintptr_t __attribute__((aligned(1), may_alias)) any_word;
+    return *(const any_word *)address;
+}
 
-__attribute__((no_sanitize_address)) static inline bool
-stack_read(struct stack_reader *reader, uintptr_t address, uintptr_t *value)
+static inline bool stack_read(struct stack_reader *reader, uintptr_t address, uintptr_t *value)
 {
     if (__builtin_expect(address - reader->low >= reader->span, false))
         return stack_read_untrusted(reader, address, value);
-    *value = *(const any_word *)address;
+    *value = stack_word(address);
     return true;
 }

@@ -1,6 +1,9 @@
 #include "unwind/table_search.h"
 
+#include "base/system.h"
 #include "unwind/architecture.h"
+
+#include <stdatomic.h>
 
 /* Pointer encodings, from the Linux Standard Base's "Exception Frames". */
 enum {
@@ -33,15 +36,42 @@ bool table_index_open(const struct placement *placement, struct table_index *ind
     return index->count && cursor_skip(&cursor, index->count * sizeof *index->rows);
 }
 
-static const struct index_row *last_row_up_to(const struct table_index *index, int64_t function)
+static const struct index_row *bisect(const struct index_row *row, uint32_t count, int64_t function)
 {
-    const struct index_row *row = index->rows;
-    for (uint32_t count = index->count; count > 1; count -= count / 2) {
+    for (; count > 1; count -= count / 2) {
         /* A real sample finds these pages cold: fetch both places that the next step may need. */
         __builtin_prefetch(row + count / 4);
         __builtin_prefetch(row + count / 2 + count / 4);
         row = row[count / 2].function <= function ? row + count / 2 : row;
     }
+    return row;
+}
+
+/* The row last found in each stretch of code, in whichever object. It is only a guess. */
+enum {
+    CACHE_LINE = 64,
+    STRETCH = 8192,
+    NEARBY_ROWS = 64
+};
+static _Atomic uint32_t hints[2048];
+
+static const struct index_row *last_row_up_to(const struct table_index *index, uintptr_t address,
+                                              int64_t function)
+{
+    _Atomic uint32_t *hint = &hints[address / STRETCH % ARRAY_SIZE(hints)];
+    uint64_t first = atomic_load_explicit(hint, memory_order_relaxed) - NEARBY_ROWS / 2;
+    const struct index_row *row = index->rows;
+    uint32_t count = index->count;
+    if (first + NEARBY_ROWS < count) {
+        for (int i = 0; i <= NEARBY_ROWS; i += CACHE_LINE / sizeof *row)
+            __builtin_prefetch(&row[first + i]);
+        if (row[first].function <= function && function < row[first + NEARBY_ROWS].function) {
+            row += first;
+            count = NEARBY_ROWS;
+        }
+    }
+    row = bisect(row, count, function);
+    atomic_store_explicit(hint, row - index->rows, memory_order_relaxed);
     return row->function <= function ? row : NULL;
 }
 
@@ -95,18 +125,20 @@ static bool read_common_record(struct cursor cursor, struct table_entry *entry)
     return !cursor.failed && read_augmentation(letters, data, entry);
 }
 
-bool table_search(const struct placement *placement, uintptr_t address, struct table_entry *entry)
+__attribute__((flatten)) bool table_search(const struct placement *placement, uintptr_t address,
+                                           struct table_entry *entry)
 {
     struct table_index index;
     if (!table_index_open(placement, &index))
         return false;
     uintptr_t origin = (uintptr_t)placement->table_index;
-    const struct index_row *row = last_row_up_to(&index, address - origin);
+    const struct index_row *row = last_row_up_to(&index, address, address - origin);
     if (!row)
         return false;
 
     *entry = (struct table_entry){.start = origin + row->function};
     struct cursor cursor = open_record(&index, (const unsigned char *)(origin + row->entry));
+    __builtin_prefetch((const void *)(origin + row->entry + CACHE_LINE));
     uintptr_t common = (uintptr_t)cursor.next;
     common -= cursor_fixed(&cursor, 4);
     if (cursor.failed)

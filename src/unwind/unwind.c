@@ -8,14 +8,18 @@
 
 #include <stdatomic.h>
 
-/* 512 KB, of which only the pages in use are resident. A compiler's profile has about 20,000
- * distinct return addresses. Most stacks move among a few objects: program, libc, a library. */
+/* 256 KB, of which only the pages in use are resident. A compiler's profile has about 20,000
+ * distinct return addresses, most of them rare. Most stacks move among a few objects. */
 enum {
-    CACHE_BITS = 15,
+    CACHE_BITS = 14,
     REMEMBERED_PLACEMENTS = 4
 };
 
-/* `check` is the address XOR the rule, so an entry torn by two writers matches nothing. */
+/* An entry's key is a profile address. Those in lasting objects have this bit too: they are the
+ * process's addresses for good, so finding one needs no placement. */
+#define LASTING (UINT64_C(1) << 63)
+
+/* `check` is the key XOR the rule, so an entry torn by two writers matches nothing. */
 static struct cache_entry {
     _Atomic uint64_t check, rule;
 } cache[1 << CACHE_BITS];
@@ -47,7 +51,7 @@ void unwind_after_fork(void)
 
 static const struct placement *place(struct walk *walk, uintptr_t address)
 {
-    for (int i = 0; i < REMEMBERED_PLACEMENTS; i++)
+    for (unsigned i = 0; i < REMEMBERED_PLACEMENTS && i < walk->placements_found; i++)
         if (address - walk->placements[i].start < walk->placements[i].size)
             return &walk->placements[i];
     struct placement *next = &walk->placements[walk->placements_found % REMEMBERED_PLACEMENTS];
@@ -57,20 +61,41 @@ static const struct placement *place(struct walk *walk, uintptr_t address)
     return next;
 }
 
-static union rule find_rule(const struct placement *placement, uintptr_t address, bool is_caller)
+static size_t slot_of(uintptr_t address)
 {
-    uint64_t key = address + placement->shift;
-    struct cache_entry *entry = &cache[key * HASH_MULTIPLIER >> (64 - CACHE_BITS)];
-    union rule rule = {.word = atomic_load_explicit(&entry->rule, memory_order_relaxed)};
-    if ((atomic_load_explicit(&entry->check, memory_order_relaxed) ^ rule.word) == key)
+    return address * HASH_MULTIPLIER >> (64 - CACHE_BITS);
+}
+
+/* Returns the entry's key. */
+static uint64_t read_entry(const struct cache_entry *entry, union rule *rule)
+{
+    rule->word = atomic_load_explicit(&entry->rule, memory_order_relaxed);
+    return atomic_load_explicit(&entry->check, memory_order_relaxed) ^ rule->word;
+}
+
+/* Also turns `address` into a profile address. */
+static union rule find_rule(struct walk *walk, uintptr_t *address, bool is_caller)
+{
+    struct cache_entry *entry = &cache[slot_of(*address)];
+    union rule rule;
+    uint64_t found = read_entry(entry, &rule);
+    if (__builtin_expect(found == (*address | LASTING) && !(*address & LASTING), true))
         return rule;
 
-    rule = table_rule(placement, address);
+    const struct placement *placement = place(walk, *address);
+    if (!placement) {
+        *address = objects_outside_address(*address);
+        return (union rule){.kind = RULE_NO_TABLE};
+    }
+    uint64_t key = placement->is_lasting ? *address | LASTING : *address + placement->shift;
+    if (found != key)
+        rule = table_rule(placement, *address);
     /* Any instruction can be a leaf, and few are twice: they must not push out the callers. */
-    if (is_caller || !atomic_load_explicit(&entry->check, memory_order_relaxed)) {
+    if (found != key && (is_caller || !found)) {
         atomic_store_explicit(&entry->rule, rule.word, memory_order_relaxed);
         atomic_store_explicit(&entry->check, key ^ rule.word, memory_order_relaxed);
     }
+    *address += placement->shift;
     return rule;
 }
 
@@ -112,19 +137,21 @@ static enum step_result simple_step(struct walk *walk, union rule rule)
     return STEP_DONE;
 }
 
-static void find_frame_pointer(struct walk *walk, const struct placement *placement,
-                               uintptr_t address, union rule rule)
+static void find_frame_pointer(struct walk *walk, uintptr_t address, union rule rule)
 {
+    const struct placement *placement = place(walk, address);
     uintptr_t *values = walk->registers.values;
     values[REGISTER_FRAME] =
-        frame_search(placement, address, rule, values[REGISTER_STACK], &walk->reader);
+        placement ? frame_search(placement, address, rule, values[REGISTER_STACK], &walk->reader)
+                  : 0;
     if (values[REGISTER_FRAME])
         walk->registers.known |= REGISTER_BIT(REGISTER_FRAME);
 }
 
 static bool leave_signal_handler(struct walk *walk)
 {
-    uintptr_t context = signal_frame_context(&walk->registers);
+    uintptr_t context =
+        is_signal_return(&walk->registers) ? signal_frame_context(&walk->registers) : 0;
     if (!context || !stack_reader_admit(&walk->reader, context) ||
         !stack_reader_admit(&walk->reader, context + SIGNAL_CONTEXT_SIZE))
         return false;
@@ -132,71 +159,152 @@ static bool leave_signal_handler(struct walk *walk)
     return true;
 }
 
+__attribute__((noinline)) static enum step_result unusual_step(struct walk *walk, uintptr_t address,
+                                                               union rule rule, bool is_caller)
+{
+    if (rule.kind == RULE_NO_TABLE)
+        return guess_step(&walk->registers, !is_caller) ? STEP_DONE : STEP_NO_TABLE;
+    if (rule.kind == RULE_SIGNAL_FRAME && leave_signal_handler(walk))
+        return STEP_DONE;
+    const struct placement *placement = place(walk, address);
+    return placement ? libunwind_step(placement, address, &walk->registers, &walk->reader)
+                     : STEP_FAILED;
+}
+
+static enum step_result step(struct walk *walk, uintptr_t address, union rule rule, bool is_caller)
+{
+    if (rule.kind == RULE_OUTERMOST)
+        return STEP_OUTERMOST;
+    if (__builtin_expect(!(walk->registers.known & REGISTER_BIT(REGISTER_FRAME)), false) &&
+        rule.kind == RULE_SIMPLE && rule.base == REGISTER_FRAME)
+        find_frame_pointer(walk, address, rule);
+    return __builtin_expect(rule.kind == RULE_SIMPLE && !walk->restores_every_register, true)
+               ? simple_step(walk, rule)
+               : unusual_step(walk, address, rule, is_caller);
+}
+
+static void add_frame(const struct stack *stack, uint32_t depth, uintptr_t address,
+                      uintptr_t stack_pointer)
+{
+    stack->frames[depth] = address + (depth > 0);
+    if (stack->stack_pointers)
+        stack->stack_pointers[depth] = stack_pointer;
+}
+
+/* Does what the loop in walk_frames would, but with everything in registers, for as long as the
+ * callers are plain ones: in a lasting object, with a simple rule in the cache, on the known stack.
+ */
+static void walk_plain_callers(struct walk *walk, struct stack *stack)
+{
+    const uint64_t needed =
+        REGISTER_BIT(REGISTER_STACK) | REGISTER_BIT(REGISTER_FRAME) | REGISTER_BIT(REGISTER_SPARE);
+    uintptr_t *values = walk->registers.values, pc = values[REGISTER_PC];
+    uintptr_t top = values[REGISTER_STACK], frame_pointer = values[REGISTER_FRAME];
+    uintptr_t spare = values[REGISTER_SPARE];
+    if ((walk->registers.known & needed) != needed || walk->restores_every_register ||
+        top - walk->reader.low >= walk->reader.span)
+        return;
+    const uintptr_t end = walk->reader.low + walk->reader.span;
+    const struct stack into = *stack;
+    uint32_t depth = into.depth;
+    for (union rule rule; depth < into.capacity && pc != coroutine_return; depth++) {
+        if (read_entry(&cache[slot_of(pc - 1)], &rule) != ((pc - 1) ^ LASTING) ||
+            rule.kind != RULE_SIMPLE || !rule.return_slot || rule.base == REGISTER_SPARE)
+            break;
+        uintptr_t frame = (rule.base == REGISTER_FRAME ? frame_pointer : top) + rule.offset;
+        uintptr_t room = (frame - top) / sizeof frame;
+        if (frame - top >= end - top || rule.return_slot > room || rule.frame_slot > room ||
+            rule.spare_slot > room)
+            break;
+        add_frame(&into, depth, pc - 1, top);
+        pc = return_address_strip(stack_word(frame - rule.return_slot * sizeof frame));
+        /* With no slot, these read a word that is then ignored: a branch would be mispredicted. */
+        uintptr_t saved_frame = stack_word(frame - rule.frame_slot * sizeof frame);
+        uintptr_t saved_spare = stack_word(frame - rule.spare_slot * sizeof frame);
+        frame_pointer = rule.frame_slot ? saved_frame : frame_pointer;
+        spare = rule.spare_slot ? saved_spare : spare;
+        top = frame;
+    }
+    if (depth == into.depth)
+        return;
+    stack->depth = depth;
+    values[REGISTER_PC] = pc;
+    values[REGISTER_STACK] = top;
+    values[REGISTER_FRAME] = frame_pointer;
+    values[REGISTER_SPARE] = spare;
+    walk->registers.known &= needed | REGISTER_BIT(REGISTER_PC);
+}
+
 static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
 {
+    static const unsigned char cuts[] = {
+        [STEP_FAILED] = FORMAT_CUT_BAD_FRAME,
+        [STEP_NEEDS_REGISTER] = FORMAT_CUT_REGISTER,
+        [STEP_NO_TABLE] = FORMAT_CUT_NO_TABLE,
+    };
     uintptr_t *values = walk->registers.values, target;
-    const struct placement *placement = NULL;
     bool is_caller = false;
     for (stack->depth = 0; values[REGISTER_PC] || !stack->depth;) {
         if (stack->depth == stack->capacity)
             return FORMAT_CUT_DEPTH;
         /* A call may be its function's last instruction, so look a caller up by the byte before. */
         bool starts_coroutine = values[REGISTER_PC] == coroutine_return;
-        uintptr_t address = values[REGISTER_PC] - (is_caller && !starts_coroutine);
-        uintptr_t stack_pointer = values[REGISTER_STACK];
-        if (!placement || address - placement->start >= placement->size)
-            placement = place(walk, address);
-        union rule rule = placement ? find_rule(placement, address, is_caller)
-                                    : (union rule){.kind = RULE_NO_TABLE};
-        if (rule.kind == RULE_NO_TABLE && is_caller &&
-            !is_return_address(values[REGISTER_PC], &target)) {
+        uintptr_t address = values[REGISTER_PC] - (is_caller && !starts_coroutine), shown = address;
+        union rule rule = find_rule(walk, &shown, is_caller);
+        if (starts_coroutine) {
+            rule.kind = RULE_OUTERMOST;
+        } else if (rule.kind == RULE_NO_TABLE && is_caller &&
+                   !is_return_address(values[REGISTER_PC], &target)) {
             if (!is_signal_return(&walk->registers))
                 return FORMAT_CUT_BAD_FRAME;
             rule.kind = RULE_SIGNAL_FRAME;
         }
+        uintptr_t stack_pointer = values[REGISTER_STACK];
+        add_frame(stack, stack->depth++, stack->wants_process_addresses ? address : shown,
+                  stack_pointer);
 
-        if (stack->stack_pointers)
-            stack->stack_pointers[stack->depth] = stack_pointer;
-        uintptr_t shown = stack->wants_process_addresses ? address
-                          : placement                    ? address + placement->shift
-                                                         : objects_outside_address(address);
-        stack->frames[stack->depth] = shown + (stack->depth > 0);
-        stack->depth++;
-
-        enum step_result result = STEP_DONE;
-        if (rule.kind == RULE_OUTERMOST || starts_coroutine)
-            return FORMAT_CUT_NONE;
-        if (!(walk->registers.known & REGISTER_BIT(REGISTER_FRAME)) && rule.kind == RULE_SIMPLE &&
-            rule.base == REGISTER_FRAME)
-            find_frame_pointer(walk, placement, address, rule);
-        if (rule.kind == RULE_SIMPLE && !walk->restores_every_register)
-            result = simple_step(walk, rule);
-        else if (rule.kind == RULE_SIGNAL_FRAME && leave_signal_handler(walk))
-            result = STEP_DONE;
-        else if (rule.kind != RULE_NO_TABLE)
-            result = libunwind_step(placement, address, &walk->registers, &walk->reader);
-        else if (!guess_step(&walk->registers, !is_caller))
-            return FORMAT_CUT_NO_TABLE;
+        enum step_result result = step(walk, address, rule, is_caller);
+        if (result == STEP_OUTERMOST)
+            break;
         if (result != STEP_DONE)
-            return result == STEP_OUTERMOST        ? FORMAT_CUT_NONE
-                   : result == STEP_NEEDS_REGISTER ? FORMAT_CUT_REGISTER
-                                                   : FORMAT_CUT_BAD_FRAME;
+            return cuts[result];
         /* A wrong table can lead back to the same frame for ever. */
         if (is_caller && values[REGISTER_STACK] == stack_pointer)
             return FORMAT_CUT_BAD_FRAME;
         is_caller = rule.kind != RULE_SIGNAL_FRAME;
+        if (is_caller)
+            walk_plain_callers(walk, stack);
     }
     return FORMAT_CUT_NONE;
 }
 
+/* Between two samples the host pushes all of ours out of the processor's caches. Fetching it side
+ * by side is faster than missing each line in turn. GCC drops a call that only prefetches. */
+__attribute__((always_inline)) static inline void warm_up(const struct stack_extent *extent)
+{
+    for (int i = 0; extent && i < extent->recent_count; i++)
+        __builtin_prefetch(&cache[extent->recent_slots[i]]);
+}
+
+static void note_slots(struct stack_extent *extent, const struct stack *stack)
+{
+    extent->recent_count = stack->depth < RECENT_SLOTS ? stack->depth : RECENT_SLOTS;
+    for (int i = 0; i < extent->recent_count; i++)
+        extent->recent_slots[i] = slot_of(stack->frames[i] - 1);
+}
+
 void unwind(const struct registers *start, struct stack_extent *extent, struct stack *stack)
 {
-    struct walk walk = {.registers = *start};
+    warm_up(extent);
+    struct walk walk;
+    walk.placements_found = 0;
     stack_reader_init(&walk.reader, extent, start->values[REGISTER_STACK]);
-    stack->cut = walk_frames(&walk, stack);
-    if (stack->cut == FORMAT_CUT_REGISTER) {
+    for (walk.restores_every_register = false;; walk.restores_every_register = true) {
         walk.registers = *start;
-        walk.restores_every_register = true;
         stack->cut = walk_frames(&walk, stack);
+        if (stack->cut != FORMAT_CUT_REGISTER || walk.restores_every_register)
+            break;
     }
+    if (extent)
+        note_slots(extent, stack);
 }
