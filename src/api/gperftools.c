@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "sample/signals.h"
 #include "sample/thread_life.h"
+#include "unwind/objects.h"
 
 #include <errno.h>
 #include <gperftools/profiler.h>
@@ -64,6 +65,7 @@ EXPORT int ProfilerGetStackTrace(void **result, int max_depth, int skip_count, c
     (void)context;
     if (max_depth <= 0 || skip_count < 0 || skip_count > MAX_STACK_DEPTH)
         return 0;
+    objects_init();               /* no profile may have started yet */
     int skipped = 1 + skip_count; /* and this function */
     uint64_t frames[skipped + (max_depth < MAX_STACK_DEPTH ? max_depth : MAX_STACK_DEPTH)];
     struct stack stack = {

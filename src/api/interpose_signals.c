@@ -94,6 +94,32 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
     return signal_stack_host_change(thread_current, stack, previous);
 }
 
+/* These take SIGPROF from inside glibc, where we cannot see it. gcc -pg calls the first. */
+static void give_way(void)
+{
+    if (is_watching()) {
+        BLOCK_SIGNALS(saved);
+        signals_give_way();
+    }
+}
+
+EXPORT void __monstartup(unsigned long first, unsigned long limit)
+{
+    give_way();
+    NEXT(__monstartup)(first, limit);
+}
+
+EXPORT void monstartup(unsigned long first, unsigned long limit)
+{
+    __monstartup(first, limit);
+}
+
+EXPORT int profil(unsigned short *counts, size_t size, size_t offset, unsigned scale)
+{
+    give_way();
+    return NEXT(profil)(counts, size, offset, scale);
+}
+
 /* glibc installs its handler for the spare signal when it first cancels a thread. */
 EXPORT int pthread_cancel(pthread_t handle)
 {

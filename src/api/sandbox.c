@@ -10,55 +10,39 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The lists of calls end with -1. These must not even fail. */
-static const int VITAL_CALLS[] = {SYS_futex,          SYS_getpid,       SYS_gettid,
-                                  SYS_rt_sigprocmask, SYS_rt_sigreturn, -1};
+enum {
+    END = -1
+};
+
+/* clang-format off */
+
+/* These must not even fail. */
+static const int VITAL_CALLS[] = {
+    SYS_futex, SYS_getpid, SYS_gettid, SYS_rt_sigprocmask, SYS_rt_sigreturn, END};
 
 /* Without these, nothing can be sampled or written. */
 static const int ESSENTIAL_CALLS[] = {
-    SYS_clock_gettime, SYS_fstat,        SYS_mmap,         SYS_munmap,
-    SYS_pwrite64,      SYS_rt_sigaction, SYS_timer_delete, -1};
+    SYS_clock_gettime, SYS_fstat, SYS_mmap, SYS_munmap, SYS_pwrite64, SYS_rt_sigaction,
+    SYS_timer_delete, END};
 
-/* The library goes on when these fail; libunwind makes two of them as it starts.
- * Not perf_event_open, which is never tried under a filter. */
-static const int OTHER_CALLS[] = {SYS_clock_getres,
-                                  SYS_close,
-                                  SYS_close_range,
-                                  SYS_fcntl,
-                                  SYS_flock,
-                                  SYS_ftruncate,
-                                  SYS_get_robust_list,
-                                  SYS_getcwd,
-                                  SYS_getdents64,
-                                  SYS_madvise,
-                                  SYS_mincore,
-                                  SYS_mremap,
-                                  SYS_newfstatat,
-                                  SYS_openat,
-                                  SYS_pipe2,
-                                  SYS_ppoll,
-                                  SYS_prctl,
-                                  SYS_pread64,
-                                  SYS_prlimit64,
-                                  SYS_read,
-                                  SYS_readlinkat,
-                                  SYS_renameat,
-                                  SYS_rt_sigqueueinfo,
-                                  SYS_rt_sigtimedwait,
-                                  SYS_rt_tgsigqueueinfo,
-                                  SYS_sigaltstack,
-                                  SYS_tgkill,
-                                  SYS_timer_create,
-                                  SYS_timer_settime,
-                                  SYS_unlinkat,
-                                  SYS_write,
-                                  -1};
+/* The library goes on when these fail. libunwind calls mincore and pipe2 as it starts. */
+static const int OTHER_CALLS[] = {
+    SYS_clock_getres, SYS_close, SYS_close_range, SYS_fcntl, SYS_flock, SYS_ftruncate,
+    SYS_get_robust_list, SYS_getcwd, SYS_getdents64, SYS_madvise, SYS_mincore, SYS_mkdirat,
+    SYS_mremap, SYS_newfstatat, SYS_openat, SYS_pipe2, SYS_ppoll, SYS_prctl, SYS_pread64,
+    SYS_prlimit64, SYS_read, SYS_readlinkat, SYS_renameat, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait,
+    SYS_rt_tgsigqueueinfo, SYS_sigaltstack, SYS_tgkill, SYS_timer_create, SYS_timer_settime,
+    SYS_unlinkat, SYS_write, END};
 
-/* What glibc calls to start and end a thread of ours, and what the endpoint's thread calls. */
+/* What glibc calls to start and end a thread of ours, and what the endpoint calls. */
 static const int THREAD_CALLS[] = {
-    SYS_clone,   SYS_clone3,          SYS_exit,       SYS_madvise,  SYS_mprotect,
-    SYS_rseq,    SYS_set_robust_list, SYS_accept4,    SYS_close,    SYS_recvfrom,
-    SYS_sendmsg, SYS_sendto,          SYS_setsockopt, SYS_shutdown, -1};
+    SYS_accept4, SYS_bind, SYS_clone, SYS_clone3, SYS_close, SYS_connect, SYS_dup3,
+    SYS_epoll_create1, SYS_epoll_ctl, SYS_eventfd2, SYS_exit, SYS_fchmod, SYS_geteuid, SYS_getppid,
+    SYS_getsockopt, SYS_listen, SYS_lseek, SYS_madvise, SYS_memfd_create, SYS_mprotect,
+    SYS_pidfd_send_signal, SYS_recvfrom, SYS_rseq, SYS_sendfile, SYS_sendmsg, SYS_sendto,
+    SYS_set_robust_list, SYS_setsockopt, SYS_shutdown, SYS_socket, SYS_wait4, END};
+
+/* clang-format on */
 
 /* What would start the library in an executed program, which inherits the filter unseen. The
  * later ones would start a thread. */
@@ -142,7 +126,7 @@ static bool may_lead_to(const struct sock_fprog *program, uint32_t call, enum ou
 
 static bool any_may_lead_to(const struct sock_fprog *program, const int *calls, enum outcome least)
 {
-    for (; *calls >= 0; calls++)
+    for (; *calls != END; calls++)
         if (may_lead_to(program, *calls, least))
             return true;
     return false;
@@ -188,7 +172,7 @@ void sandbox_expect_filter(const struct sock_fprog *program, bool is_for_every_t
         system_call_is_refused[SYS_clone] = true;
         withhold_settings(starters + FIRST_WITH_THREADS);
     }
-    for (const int *call = OTHER_CALLS; *call >= 0; call++) {
+    for (const int *call = OTHER_CALLS; *call != END; call++) {
         if (may_lead_to(program, *call, PUNISHED)) {
             system_call_is_refused[*call] = true;
             withhold_settings(starters);

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/gmon.h>
 #include <sys/prctl.h>
 #include <threads.h>
 #include <ucontext.h>
@@ -29,6 +30,9 @@ sighandler_t bsd_signal(int number, sighandler_t handler);
     X(timer_create)                                                                                \
     X(mq_notify)                                                                                   \
     X(__sigaction)                                                                                 \
+    X(__monstartup)                                                                                \
+    X(monstartup)                                                                                  \
+    X(profil)                                                                                      \
     X(bsd_signal)                                                                                  \
     X(ssignal)                                                                                     \
     X(sighold)                                                                                     \

@@ -28,6 +28,11 @@ void stack_extent_init(struct stack_extent *extent)
     *extent = (struct stack_extent){.low = page_of(top), .high = page_of(top) + SMALL_PAGE};
 }
 
+bool stack_begins_at(uintptr_t stack_pointer)
+{
+    return (uintptr_t)__libc_stack_end - stack_pointer <= 2 * sizeof stack_pointer;
+}
+
 static void extend_down_to(struct stack_extent *extent, uintptr_t address)
 {
     if (address >= extent->low || page_of(address) <= extent->gap ||

@@ -21,6 +21,9 @@ struct stack_extent {
 /* Starts the calling thread's extent, empty. It grows as deeper stack pointers are seen. */
 void stack_extent_init(struct stack_extent *extent);
 
+/* Whether no frame can lie further out: this is where the kernel began the main stack. */
+bool stack_begins_at(uintptr_t stack_pointer);
+
 struct stack_reader {
     uintptr_t low, span; /* a word at `low` plus less than `span` needs no test */
 };

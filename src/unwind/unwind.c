@@ -162,6 +162,9 @@ static bool leave_signal_handler(struct walk *walk)
 __attribute__((noinline)) static enum step_result unusual_step(struct walk *walk, uintptr_t address,
                                                                union rule rule, bool is_caller)
 {
+    /* The loader's first function, which runs the constructors of libraries, has no table. */
+    if (rule.kind == RULE_NO_TABLE && stack_begins_at(walk->registers.values[REGISTER_STACK]))
+        return STEP_OUTERMOST;
     if (rule.kind == RULE_NO_TABLE)
         return guess_step(&walk->registers, !is_caller) ? STEP_DONE : STEP_NO_TABLE;
     if (rule.kind == RULE_SIGNAL_FRAME && leave_signal_handler(walk))
@@ -260,8 +263,9 @@ static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
             rule.kind = RULE_SIGNAL_FRAME;
         }
         uintptr_t stack_pointer = values[REGISTER_STACK];
-        add_frame(stack, stack->depth++, stack->wants_process_addresses ? address : shown,
-                  stack_pointer);
+        if (stack->wants_process_addresses)
+            shown = values[REGISTER_PC] - (stack->depth > 0);
+        add_frame(stack, stack->depth++, shown, stack_pointer);
 
         enum step_result result = step(walk, address, rule, is_caller);
         if (result == STEP_OUTERMOST)

@@ -11,7 +11,7 @@ struct stack {
      * that a signal interrupted has its address plus 1, since readers subtract 1 from callers. */
     uint64_t *frames;
     uintptr_t *stack_pointers;    /* filled beside `frames`, unless NULL */
-    bool wants_process_addresses; /* in place of profile addresses */
+    bool wants_process_addresses; /* exact, and in place of profile addresses */
     uint32_t capacity;
     uint32_t depth;
     enum format_cut cut;

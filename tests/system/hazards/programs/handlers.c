@@ -114,6 +114,17 @@ SCENARIO(has_its_own_cpu_timer_on_sigprof)
     CHECK(received[SIGPROF] == 1);
 }
 
+SCENARIO(profiles_itself_with_profil)
+{
+    static unsigned short counts[64];
+    CHECK(profil(counts, sizeof counts, (size_t)spin, 65536) == 0);
+    work(USUAL_WORK);
+    unsigned ticks = 0;
+    for (int i = 0; i < 64; i++)
+        ticks += counts[i];
+    CHECK(ticks < 20); /* of its own, at 100 a second */
+}
+
 SCENARIO(dies_of_its_own_sigprof, DIES_OF(SIGPROF))
 {
     work(2 * USUAL_WORK);

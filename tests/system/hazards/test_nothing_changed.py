@@ -1,0 +1,91 @@
+"""The library leaves alone what it was not asked to touch, and gets on with its neighbours."""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from support.build import LIBRARY, compile_program, run
+from support.top import top
+
+PROGRAMS = Path(__file__).with_name("programs")
+LINKED = [f"-L{LIBRARY.parent}", "-lnprof", f"-Wl,-rpath,{LIBRARY.parent}"]
+
+
+@pytest.fixture(scope="module")
+def describe(tmp_path_factory):
+    return compile_program(PROGRAMS / "describe.c", tmp_path_factory.mktemp("bin") / "describe")
+
+
+@pytest.mark.parametrize("settings", [{}, {"CPUPROFILE": "", "CPUPROFILE_REALTIME": 1}])
+def test_with_no_profile_asked_for_the_kernel_sees_no_change(describe, tmp_path, settings):
+    loaded = run([describe], env={"LD_PRELOAD": LIBRARY, **settings}, cwd=tmp_path)
+    assert (loaded.stdout, loaded.stderr) == (run([describe]).stdout, "")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_cpu_profile_adds_one_high_descriptor_one_handler_and_no_thread(describe, tmp_path):
+    bare = set(run([describe]).stdout.splitlines())
+    profiled = run([describe], env={"LD_PRELOAD": LIBRARY, "CPUPROFILE": tmp_path / "profile"})
+    added = set(profiled.stdout.splitlines()) - bare
+    assert "Threads:\t1" in profiled.stdout and "alternate stack: 0" in profiled.stdout
+    assert [line for line in added if line.startswith("Sig")] == ["SigCgt:\t0000000004000000"]
+    assert [int(line) > 100 for line in added if line.isdigit()] == [True]
+
+
+def test_the_library_brings_no_unwinder_into_the_hosts_sight():
+    assert "_Unwind_" not in run(["nm", "-D", "--defined-only", LIBRARY]).stdout
+    needed = re.findall(r"NEEDED.*\[(.*)\]", run(["readelf", "-d", LIBRARY]).stdout)
+    assert all(name.startswith(("libc.", "ld-linux")) for name in needed), needed
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can make a set-uid program for another")
+def test_a_set_uid_program_ignores_the_settings():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if os.statvfs(folder).f_flag & os.ST_NOSUID:
+            pytest.skip("the temporary folder allows no set-uid programs")
+        folder.chmod(0o777)
+        shutil.copy(LIBRARY, folder / "libnprof.so.0")
+        program = folder / "describe"
+        compile_program(PROGRAMS / "describe.c", program, f"-Wl,-rpath,{folder}", *LINKED)
+        settings = {"CPUPROFILE": "out.cpu", "HEAPPROFILE": "out", "NPROF_ENABLE": 1}
+        run([program], env={"CPUPROFILE": "plain"}, cwd=folder)
+        assert (folder / "plain").exists()
+        os.chown(program, 65534, 65534)
+        program.chmod(0o4755)
+        result = run([program], env={**settings, "NPROF_DIR": "out.d"}, cwd=folder)
+        assert "SigCgt:\t0000000000000000" in result.stdout and "Threads:\t1" in result.stdout
+        assert not result.stderr and not list(folder.glob("out*"))
+
+
+def profiled(program, *arguments, frequency=1000):
+    profile = program.with_name("profile")
+    settings = {"LD_PRELOAD": LIBRARY, "CPUPROFILE": profile, "CPUPROFILE_FREQUENCY": frequency}
+    result = run([program, *arguments], env=settings, cwd=program.parent)
+    assert result.stderr == ""
+    return result.stdout, top(program, profile)
+
+
+def test_gprof_keeps_its_own_ticks(tmp_path):
+    program = compile_program(PROGRAMS / "subject.c", tmp_path / "subject", "-pg")
+    _, report = profiled(program, "steady", 0.3)
+    assert report.cum["steady"] == pytest.approx(0.3, rel=0.1)
+    table = run(["gprof", "-b", "-p", program], cwd=tmp_path).stdout
+    assert float(re.search(r"^ *\S+ +(\S+) .* steady$", table, re.M)[1]) < 0.45
+
+
+def test_a_host_may_use_libunwind_itself(tmp_path):
+    flags = run(["pkg-config", "--libs", "libunwind-generic"]).stdout.split()
+    program = compile_program(PROGRAMS / "own_libunwind.c", tmp_path / "host", *flags)
+    output, report = profiled(program, frequency=10000)
+    assert output == "4\n" and report.cum["count_frames"] > 0.2
+
+
+def test_a_thread_that_a_library_started_before_us_is_sampled(tmp_path):
+    library = compile_program(PROGRAMS / "early_thread.c", tmp_path / "pool.so", "-shared", "-fPIC")
+    flags = "-Wl,--no-as-needed", library
+    _, report = profiled(compile_program(PROGRAMS / "subject.c", tmp_path / "subject", *flags))
+    assert report.cum["pool_thread"] == pytest.approx(0.1, abs=0.02)
