@@ -25,9 +25,8 @@ bool is_signal_return(const struct registers *registers)
 
 static bool leave_frameless_function(struct registers *registers, struct stack_reader *reader)
 {
-    const bool has_link_register = REGISTER_RETURN != REGISTER_PC;
     uintptr_t *values = registers->values, caller = values[REGISTER_RETURN], called;
-    if (has_link_register ? !(registers->known & REGISTER_BIT(REGISTER_RETURN))
+    if (HAS_LINK_REGISTER ? !(registers->known & REGISTER_BIT(REGISTER_RETURN))
                           : !stack_read(reader, values[REGISTER_STACK], &caller))
         return false;
     /* A return address between the callee's start and here is left from a call that has ended. */
@@ -36,7 +35,7 @@ static bool leave_frameless_function(struct registers *registers, struct stack_r
         (caller > called && caller <= values[REGISTER_PC]))
         return false;
     values[REGISTER_PC] = caller;
-    values[REGISTER_STACK] += has_link_register ? 0 : sizeof caller;
+    values[REGISTER_STACK] += HAS_LINK_REGISTER ? 0 : sizeof caller;
     return true;
 }
 

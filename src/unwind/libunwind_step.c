@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/signal_set.h"
+#include "unwind/signed_returns.h"
 #include "unwind/table_search.h"
 
 #include <dlfcn.h>
@@ -47,6 +48,7 @@ enum {
 struct step {
     const struct placement *placement;
     struct table_index index;
+    struct signed_returns signed_returns;
     const struct registers *registers;
     struct stack_reader *reader;
     unsigned reads;
@@ -93,7 +95,7 @@ __attribute__((no_sanitize_address)) static int access_memory(unw_addr_space_t f
         return -UNW_EINVAL;
     if (address % sizeof *value == 0 && address >= (uintptr_t)step->index.first &&
         address < (uintptr_t)step->index.limit) {
-        *value = *(const unw_word_t *)address;
+        *value = signed_returns_hide(&step->signed_returns, address, *(const unw_word_t *)address);
         return 0;
     }
     return stack_read(step->reader, address, value) ? 0 : -UNW_EINVAL;
@@ -177,6 +179,7 @@ enum step_result libunwind_step(const struct placement *placement, uintptr_t add
     HOLD(&lock);
     if (!space || !table_index_open(placement, &step.index))
         return STEP_FAILED;
+    signed_returns_init(&step.signed_returns, placement, address);
 
     unw_cursor_t cursor;
     thread_inside = current_thread_id();

@@ -26,6 +26,7 @@ POINTERS = {
     "hooks.moved": "move_timers",
     "exec": "execve",
     "function": "lifecycle_finish lifecycle_before_exec lifecycle_after_exec",
+    "thread->interrupt": "",  # no thread sets one
     "recording->accepts": "accepts",
     # libunwind runs with its cache off and our accessors; see libunwind_step.h.
     "libunwind.start": "access_register sigprocmask",
@@ -39,6 +40,7 @@ POINTERS = {
     # The host's own.
     "action.sa_sigaction": "",
     "sampler.filter": "",
+    "wish->filter": "",
 }
 ASSEMBLY = {"registers_capture": "", "call_on_stack": "on_work_stack lifecycle_finish"}
 
