@@ -83,7 +83,6 @@ static void take_sample(void *argument)
         .extent = &self.extent,
         .max_depth = heap_demand.max_depth,
         .is_calling_thread = true,
-        .is_synchronous = true,
         .wants_python = heap_demand.wants_python,
         .thread_id = self.id,
         .thread_name = job->workbench->thread_name,
