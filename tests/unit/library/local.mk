@@ -1,0 +1,14 @@
+check_PROGRAMS += %D%/library_test
+%C%_library_test_SOURCES = \
+	%D%/base_test.cc \
+	%D%/host_shims.c \
+	%D%/host_test.cc \
+	%D%/record_shims.c \
+	%D%/record_test.cc \
+	%D%/shims.h \
+	%D%/unwind_shims.c \
+	%D%/unwind_test.cc \
+	src/api/sandbox.c \
+	src/api/settings.c
+%C%_library_test_CPPFLAGS = $(HOST_CPPFLAGS) $(GTEST_CFLAGS)
+%C%_library_test_LDADD = libhost.la $(GTEST_LIBS)

@@ -1,0 +1,51 @@
+#include "shims.h"
+
+#include "api/lifecycle.h"
+#include "api/sandbox.h"
+#include "api/settings.h"
+#include "base/lock.h"
+#include "base/process.h"
+#include "sample/hidden_mask.h"
+
+uint64_t shim_read_setting(int kind)
+{
+    const struct setting table[] = {{"SETTING", kind, 0, 1, UINT64_C(1) << 62, "another"}, {0}};
+    uint64_t value = UINT64_MAX;
+    settings_read(table, &value);
+    return value;
+}
+
+void shim_count_under_lock(long *counter)
+{
+    static struct lock lock;
+    HOLD(&lock);
+    long before = *(volatile long *)counter;
+    if (before % 100 == 0)
+        system_call(SYS_sched_yield);
+    *counter = before + 1;
+}
+
+int shim_change_mask(int how, const sigset_t *set, sigset_t *previous)
+{
+    return hidden_mask_change(how, set, previous, signal_bit(SIGPROF));
+}
+
+static bool has_ended;
+
+/* In place of the real one, which needs the rest of the library's interface. */
+void lifecycle_forbid(void)
+{
+    has_ended = true;
+}
+
+struct shim_verdict shim_expect_filter(const struct sock_fprog *program)
+{
+    process_claim();
+    has_ended = false;
+    sandbox_expect_filter(program, false);
+    struct shim_verdict verdict = {has_ended, system_call_is_refused[SYS_openat],
+                                   system_call_is_refused[SYS_clone]};
+    for (int call = 0; call < SYSTEM_CALL_LIMIT; call++)
+        system_call_is_refused[call] = false;
+    return verdict;
+}

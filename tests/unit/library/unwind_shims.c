@@ -1,0 +1,56 @@
+#include "shims.h"
+
+#include "base/system.h"
+#include "unwind/table_rule.h"
+#include "unwind/unwind.h"
+
+const struct shim_registers SHIM_REGISTERS = {REGISTER_STACK, REGISTER_FRAME, REGISTER_RETURN};
+
+struct shim_rule shim_rule_at(const unsigned char *tables, size_t size, int64_t distance)
+{
+    static const int kinds[] = {
+        [RULE_NO_TABLE] = SHIM_NO_TABLE,         [RULE_SIMPLE] = SHIM_SIMPLE,
+        [RULE_OUTERMOST] = SHIM_OUTERMOST,       [RULE_COMPLEX] = SHIM_COMPLEX,
+        [RULE_SIGNAL_FRAME] = SHIM_SIGNAL_FRAME,
+    };
+    struct object object = {.base = (uintptr_t)tables, .tables_limit = size};
+    struct placement placement = {.object = &object, .table_index = tables};
+    union rule rule = table_rule(&placement, object.base + distance);
+    return (struct shim_rule){kinds[rule.kind], rule.base == REGISTER_FRAME, rule.offset,
+                              rule.return_slot, rule.frame_slot};
+}
+
+static struct stack_extent *prepare(void)
+{
+    static struct stack_extent extent;
+    if (!extent.high) {
+        unwind_init();
+        stack_extent_init(&extent);
+    }
+    return &extent;
+}
+
+__attribute__((noinline)) int shim_backtrace(uint64_t *frames, int capacity)
+{
+    uint64_t all[capacity + 1];
+    struct stack stack = {.frames = all, .capacity = capacity + 1, .wants_process_addresses = true};
+    struct registers registers;
+    registers_capture(&registers);
+    unwind(&registers, prepare(), &stack);
+    int depth = stack.depth - 1;
+    memcpy(frames, all + 1, depth * sizeof *all);
+    return stack.cut ? -depth : depth;
+}
+
+int shim_unwind_from(uintptr_t pc, uintptr_t stack_pointer, uintptr_t others)
+{
+    uint64_t frames[64];
+    struct stack stack = {.frames = frames, .capacity = ARRAY_SIZE(frames)};
+    struct registers registers = {.known = REGISTER_BIT(REGISTER_COUNT) - 1};
+    for (int number = 0; number < REGISTER_COUNT; number++)
+        registers.values[number] = others;
+    registers.values[REGISTER_PC] = pc;
+    registers.values[REGISTER_STACK] = stack_pointer;
+    unwind(&registers, prepare(), &stack);
+    return stack.depth;
+}
