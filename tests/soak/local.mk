@@ -1,0 +1,11 @@
+# make soak SOAK_SECONDS=60 SOAK='redis node'. It needs the packages in build-aux/packages/bench.txt.
+SOAK_SECONDS = 600
+soak: all
+	$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/%D%/run.py $(SOAK_SECONDS) $(SOAK)
+
+# The oldest and the newest Python, as they make and free code.
+soak-python: all
+	$(TEST_ENVIRONMENT) $(PYTHON) $(srcdir)/%D%/python_churn.py $(SOAK_SECONDS)
+
+.PHONY: soak soak-python
+EXTRA_DIST += %D%/digest.js %D%/digest.py %D%/python_churn.py %D%/run.py %D%/workloads.py
