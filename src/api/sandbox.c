@@ -1,6 +1,7 @@
 #include "api/sandbox.h"
 
 #include "api/lifecycle.h"
+#include "api/live_service.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/system.h"
@@ -34,13 +35,9 @@ static const int OTHER_CALLS[] = {
     SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo, SYS_sigaltstack, SYS_tgkill, SYS_timer_create,
     SYS_timer_settime, SYS_unlinkat, SYS_write, END};
 
-/* What glibc calls to start and end a thread of ours, and what the endpoint calls. */
+/* What glibc calls to start and end a thread of ours. */
 static const int THREAD_CALLS[] = {
-    SYS_accept4, SYS_bind, SYS_clone, SYS_clone3, SYS_close, SYS_connect, SYS_dup3,
-    SYS_epoll_create1, SYS_epoll_ctl, SYS_eventfd2, SYS_exit, SYS_fchmod, SYS_geteuid, SYS_getppid,
-    SYS_getsockopt, SYS_listen, SYS_lseek, SYS_madvise, SYS_memfd_create, SYS_mprotect,
-    SYS_pidfd_send_signal, SYS_recvfrom, SYS_rseq, SYS_sendfile, SYS_sendmsg, SYS_sendto,
-    SYS_set_robust_list, SYS_setsockopt, SYS_shutdown, SYS_socket, SYS_wait4, END};
+    SYS_clone, SYS_clone3, SYS_exit, SYS_madvise, SYS_mprotect, SYS_rseq, SYS_set_robust_list, END};
 
 /* clang-format on */
 
@@ -49,7 +46,8 @@ static const int THREAD_CALLS[] = {
 static char *const starters[] = {
     "CPUPROFILE=", "HEAPPROFILE=", "CPUPROFILE_REALTIME=", "NPROF_ENABLE=", "NPROF_LISTEN=", NULL};
 enum {
-    FIRST_WITH_THREADS = 2
+    FIRST_WITH_THREADS = 2,
+    FIRST_LIVE = 3
 };
 
 enum outcome {
@@ -165,6 +163,10 @@ void sandbox_expect_filter(const struct sock_fprog *program, bool is_for_every_t
         any_may_lead_to(program, ESSENTIAL_CALLS, PUNISHED)) {
         sandbox_expect_strict();
         return;
+    }
+    if (any_may_lead_to(program, live_thread_calls, PUNISHED)) {
+        live_threads_forbid(is_for_every_thread);
+        withhold_settings(starters + FIRST_LIVE);
     }
     if (any_may_lead_to(program, THREAD_CALLS, PUNISHED)) {
         if (is_for_every_thread)

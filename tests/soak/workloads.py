@@ -108,9 +108,9 @@ class Build(LineByLine):
         source = SOURCE / "doc" / "examples" / "server.cc"
         shutil.copy(source, self.folder)
         (self.folder / "Makefile").write_text(
-            "all: server1 server2\nserver%: server.cc\n\tc++ -O$* -pthread $< -o $@\n"
+            "all: program1 program2\nprogram%: server.cc\n\tc++ -O$* -pthread $< -o $@\n"
         )
-        loop = "while read -r _; do make -sB -j2 || exit; cat server? | cksum; done"
+        loop = "while read -r _; do make -sB -j2 || exit; cat program? | cksum; done"
         return ["env", "-u", "MAKEFLAGS", "-u", "MAKELEVEL", "sh", "-c", loop]
 
 

@@ -160,4 +160,6 @@ def test_seccomp_filters_are_read_for_every_system_call_that_the_library_makes()
     made = {
         call for path in sources.glob("*/*.[ch]") if path not in others for call in calls_in(path)
     }
-    assert made - calls_in(sources / "api" / "sandbox.c") == {"SYS_perf_event_open"}
+    lists = "".join(path.read_text() for path in (sources / "api").glob("*.c"))
+    tables = " ".join(re.findall(r"const int \w+_calls\[\] = \{(.*?)\}", lists, re.S | re.I))
+    assert made - set(re.findall(r"\w+", tables)) == {"SYS_perf_event_open"}

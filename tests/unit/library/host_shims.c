@@ -1,6 +1,7 @@
 #include "shims.h"
 
 #include "api/lifecycle.h"
+#include "api/live_service.h"
 #include "api/sandbox.h"
 #include "api/settings.h"
 #include "base/lock.h"
@@ -32,7 +33,14 @@ int shim_change_mask(int how, const sigset_t *set, sigset_t *previous)
 
 static bool has_ended;
 
-/* In place of the real one, which needs the rest of the library's interface. */
+/* In place of the real ones, which need the rest of the library's interface. */
+const int live_thread_calls[] = {-1};
+
+void live_threads_forbid(bool is_for_every_thread)
+{
+    (void)is_for_every_thread;
+}
+
 void lifecycle_forbid(void)
 {
     has_ended = true;
