@@ -4,6 +4,7 @@
  * before its constructors, every library calls __gmon_start__ if there is one, as there otherwise
  * is only in a program built for gprof. And dlopen runs a library's constructor if it has yet to
  * run. */
+#include "api/rebind.h"
 #include "api/settings.h"
 #include "base/next.h"
 
@@ -11,6 +12,12 @@
 #include <errno.h>
 
 void __gmon_start__(void);
+
+/* We take over from gperftools' CPU profiler by starting after it. */
+static bool must_start_late(void)
+{
+    return settings_find("CPUPROFILE") && rebind_find("ProfilerStart", NULL).function;
+}
 
 EXPORT void __gmon_start__(void)
 {
@@ -21,7 +28,7 @@ EXPORT void __gmon_start__(void)
     was_called = true;
     int saved_errno = errno;
     Dl_info self;
-    if (settings_find("HEAPPROFILE") && dladdr(&was_called, &self))
+    if (settings_find("HEAPPROFILE") && !must_start_late() && dladdr(&was_called, &self))
         dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD);
     errno = saved_errno;
 }

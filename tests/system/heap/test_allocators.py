@@ -96,6 +96,15 @@ def test_tcmalloc_leaves_the_signal_and_the_children_to_us(play, order):
     assert {dump.name[0] for dump in dumps("*")} == {"h", "é"}
 
 
+def test_both_of_gperftools_profilers_give_way(play):
+    both = TCMALLOC.with_name("libtcmalloc_and_profiler.so.4")
+    settings = {**EXACT, "CPUPROFILE": "cpu", "HEAPPROFILESIGNAL": 12, **preload(LIBRARY, both)}
+    play("signal", settings)
+    assert [dump.name for dump in dumps("*")] == ["cpu", "h.0001.heap", "h.0002.heap"]
+    assert [only(amounts(dump), "steady", "late") for dump in dumps()] == [[MB, 0], [MB, MB]]
+    assert "Clock: CPU timers" in nprof("-raw", "cpu").stdout
+
+
 def test_an_allocator_inside_the_program_shows_no_false_leak(family_object):
     archive = TCMALLOC.with_name("libtcmalloc_minimal.a")
     program = compile_program(family_object, "p", archive, compiler="c++").resolve()

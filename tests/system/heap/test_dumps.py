@@ -97,7 +97,7 @@ def test_two_processes_with_one_prefix_keep_their_dumps(play, scenes):
 
 
 def test_a_reader_never_sees_half_a_dump(scenes):
-    settings = {"HEAPPROFILE": "h", "HEAP_PROFILE_ALLOCATION_INTERVAL": "8G"}
+    settings = {"HEAPPROFILE": "h", "HEAP_PROFILE_ALLOCATION_INTERVAL": "16G"}
     seen = set()
     with subprocess.Popen([scenes, "flood"], env=settings) as host:
         while host.poll() is None or not seen:

@@ -270,11 +270,7 @@ static void scene_exec(void)
 
 static void scene_killed(void)
 {
-    void *blocks[90];
-    for (int i = 0; i < 90; i++)
-        blocks[i] = spike(MB);
-    for (int i = 0; i < 90; i++)
-        free(blocks[i]);
+    free(spike(90 * MB));
     for (int i = 0; i < 80; i++)
         leak(MB);
     raise(SIGKILL);
