@@ -11,7 +11,7 @@ from pathlib import Path
 from support.build import LIBRARY, compile_program, run
 from support.measure import print_table, verdict
 from support.peers import conda_environment
-from system.heap.dumps import JEMALLOC, LINK, MB, PROGRAMS, amounts, only
+from system.heap.dumps import JEMALLOC, LINK, MB, PROGRAMS, amounts, dumps, only
 
 WORKLOADS = Path(__file__).with_name("heap")
 PYTHON = "/usr/bin/python3"
@@ -60,6 +60,9 @@ def races(command, count, **variants):
 def sampler_rows(command):
     ours = {"LD_PRELOAD": str(LIBRARY)}
     rounds = races(command, ROUNDS, plain={}, off=ours, on={**ours, "HEAPPROFILE": "on"})
+    seconds = statistics.median(each["plain"] for each in rounds)
+    count = max(amounts(dumps("on.*.heap")[-1], "alloc_objects").values())
+    yield f"plain: {count / seconds / 1e6:.0f} million allocations a second", f"{seconds:.2f} s", "", ""
     yield row("nprof loaded, heap profiling off", slowdown(rounds, "off"), NOISE)
     yield row("nprof", slowdown(rounds, "on"), MOST_SLOWDOWN)
 
@@ -77,7 +80,7 @@ def tracer_row(name, plain, traced):
 
 def print_slowdowns(title, program, requests):
     rows = list(sampler_rows([*program, requests]))
-    command = [*program, requests // 2]
+    command = [*program, requests // 3]
     rows.append(tracer_row("heaptrack", command, ["heaptrack", "-o", "tracked", *command]))
     if program[0] == PYTHON and shutil.which("micromamba"):
         python = conda_environment("memray", "memray", "python=3.11") / "bin" / "python"
