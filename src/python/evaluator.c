@@ -1,7 +1,8 @@
 #include "python/evaluator.h"
 
-#include "base/signal_set.h"
 #include "unwind/table_search.h"
+
+#include <string.h>
 
 /* A function in the unwind tables' index reaches up to the next one. Empty if there is none. */
 static struct code_range function_at(const struct placement *placement,
@@ -53,19 +54,15 @@ static struct code_range find_cold_part(const struct placement *placement,
     return lead >= LEAST_LEAD ? leader : (struct code_range){0};
 }
 
-bool evaluator_find(const void *function, struct code_range *module, struct evaluator *evaluator)
+bool evaluator_find(const struct placement *placement, uintptr_t function,
+                    struct evaluator *evaluator)
 {
-    BLOCK_SIGNALS(saved);
-    struct placement placement;
     struct table_index index;
-    if (!objects_place((uintptr_t)function, &placement))
+    if (!table_index_open(placement, &index))
         return false;
-    *module = (struct code_range){placement.start + placement.shift, placement.size};
-    if (!table_index_open(&placement, &index))
-        return false;
-    evaluator->hot = function_at(&placement, &index, (uintptr_t)function);
-    evaluator->cold = find_cold_part(&placement, &index, evaluator->hot);
-    evaluator->hot.start += placement.shift;
-    evaluator->cold.start += placement.shift;
+    evaluator->hot = function_at(placement, &index, function);
+    evaluator->cold = find_cold_part(placement, &index, evaluator->hot);
+    evaluator->hot.start += placement->shift;
+    evaluator->cold.start += placement->shift;
     return true;
 }

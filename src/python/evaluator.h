@@ -6,7 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* In profile addresses. */
 struct code_range {
     uintptr_t start, size;
 };
@@ -16,10 +15,14 @@ static inline bool code_range_holds(struct code_range range, uintptr_t address)
     return address - range.start < range.size;
 }
 
-/* The compiler moves a function's rarely run blocks far away, under no exported name. */
+/* The compiler moves a function's rarely run blocks far away, under no exported name. These are
+ * profile addresses. */
 struct evaluator {
     struct code_range hot, cold;
 };
 
-/* `module` is the program or library that holds the function. Call it after unwind_init. */
-bool evaluator_find(const void *function, struct code_range *module, struct evaluator *evaluator);
+struct placement;
+
+/* `placement` is that of the object that holds the function. */
+bool evaluator_find(const struct placement *placement, uintptr_t function,
+                    struct evaluator *evaluator);

@@ -2,8 +2,9 @@
 
 #include "base/memory.h"
 #include "base/message.h"
-#include "base/system.h"
+#include "base/signal_set.h"
 #include "base/text.h"
+#include "unwind/objects.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -78,6 +79,17 @@ static size_t find_thread_id_offset(void)
     return offset < SMALL_PAGE ? offset : 0;
 }
 
+static bool locate(uintptr_t evaluator, struct interpreter *found)
+{
+    BLOCK_SIGNALS(saved);
+    struct placement placement;
+    if (!objects_place(evaluator, &placement))
+        return false;
+    found->image = (struct code_range){placement.start, placement.size};
+    found->module = (struct code_range){placement.start + placement.shift, placement.size};
+    return evaluator_find(&placement, evaluator, &found->evaluator);
+}
+
 static bool describe(const char *version, struct interpreter *found)
 {
     const struct python_layout *layout = layout_of_release(version);
@@ -93,11 +105,9 @@ static bool describe(const char *version, struct interpreter *found)
         .own_thread_state = find("PyGILState_GetThisThreadState"),
         .first_interpreter = find("PyInterpreterState_Head"),
     };
-    void *evaluator = find("_PyEval_EvalFrameDefault");
     return found->is_initialized && found->own_thread_state && found->first_interpreter &&
            (layout->minor < 13 || take_published_offsets(&found->layout)) &&
-           has_usual_objects(found) && evaluator &&
-           evaluator_find(evaluator, &found->module, &found->evaluator);
+           has_usual_objects(found) && locate((uintptr_t)find("_PyEval_EvalFrameDefault"), found);
 }
 
 void interpreter_find(void)

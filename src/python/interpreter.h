@@ -9,7 +9,8 @@
 struct interpreter {
     struct python_layout layout;
     uintptr_t code_type, string_type, bytes_type;
-    struct code_range module; /* the program or library that holds it */
+    /* The program or library that holds it, in the process's addresses and in a profile's. */
+    struct code_range image, module;
     struct evaluator evaluator;
     size_t thread_id_offset; /* of the kernel's id in a pthread_t's struct; 0 if unknown */
     /* These only read a variable, and so are signal-safe. */

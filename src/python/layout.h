@@ -6,7 +6,8 @@
 
 enum {
     OLDEST_PYTHON = 9,
-    NEWEST_PYTHON = 14
+    NEWEST_PYTHON = 14,
+    INSTRUCTION_SIZE = 2
 };
 
 /* Offsets that are the same in every version. */

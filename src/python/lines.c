@@ -4,7 +4,6 @@
 #include "python/strings.h"
 
 enum {
-    INSTRUCTION_SIZE = 2,
     /* Bounds the time of one sample. Only generated modules come near it. */
     LONGEST_TABLE = 1 << 20
 };
@@ -88,20 +87,19 @@ static int32_t decode_locations(struct table *table, int64_t offset)
     return (int32_t)line;
 }
 
-int32_t python_line_offset(struct peek *peek, uintptr_t frame, uintptr_t code)
+static int32_t decode(struct peek *peek, uintptr_t bytes, size_t length, int32_t offset)
 {
-    const struct python_layout *layout = &cpython.layout;
-    uintptr_t bytes = peek_word(peek, code + layout->code_lines);
+    struct table table = {peek, bytes + BYTES_DATA, .limit = bytes + BYTES_DATA + length};
+    return cpython.layout.minor == 9    ? decode_steps(&table, offset)
+           : cpython.layout.minor == 10 ? decode_ranges(&table, offset)
+                                        : decode_locations(&table, offset);
+}
+
+int32_t python_line_offset(struct peek *peek, uintptr_t code, int32_t offset)
+{
+    uintptr_t bytes = peek_word(peek, code + cpython.layout.code_lines);
     size_t length = python_bytes_length(peek, bytes);
     if (length > LONGEST_TABLE)
         return 0;
-    struct table table = {peek, bytes + BYTES_DATA, .limit = bytes + BYTES_DATA + length};
-    uintptr_t instruction = frame + layout->frame_instruction;
-    if (layout->minor == 9)
-        return decode_steps(&table, peek_int(peek, instruction));
-    if (layout->minor == 10)
-        return decode_ranges(&table, (int64_t)peek_int(peek, instruction) * INSTRUCTION_SIZE);
-    /* The instructions follow the code object's fixed part. */
-    return decode_locations(&table,
-                            (int64_t)(peek_word(peek, instruction) - code - layout->code_size));
+    return decode(peek, bytes, length, offset);
 }

@@ -3,5 +3,5 @@
 
 #include "python/peek.h"
 
-/* The line that `frame` is at, counted from the first line of its `code`. */
-int32_t python_line_offset(struct peek *peek, uintptr_t frame, uintptr_t code);
+/* The line of the instruction at `offset`, counted from the first line of `code`. */
+int32_t python_line_offset(struct peek *peek, uintptr_t code, int32_t offset);

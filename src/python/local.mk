@@ -1,4 +1,5 @@
 libhost_la_SOURCES += \
+	%D%/chain.c %D%/chain.h \
 	%D%/context_labels.c %D%/context_labels.h \
 	%D%/evaluator.c %D%/evaluator.h \
 	%D%/frames.c %D%/frames.h \

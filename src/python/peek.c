@@ -3,8 +3,13 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "python/interpreter.h"
 
 #include <string.h>
+
+enum {
+    LASTING_PAGES = 512
+};
 
 bool peek_copies_open(struct peek_copies *copies)
 {
@@ -37,6 +42,27 @@ static const unsigned char *view_copy(struct peek_copies *copies, uintptr_t addr
     return copies->blocks[slot] + (address - start);
 }
 
+/* The interpreter is never unloaded, so a page of its own is tested once for all samples. */
+static bool is_readable(uintptr_t page)
+{
+    static _Atomic uintptr_t lasting_pages[LASTING_PAGES];
+    if (!code_range_holds(cpython.image, page))
+        return memory_is_readable(page);
+    _Atomic uintptr_t *known = &lasting_pages[page / SMALL_PAGE % LASTING_PAGES];
+    if (*known == page)
+        return true;
+    if (!memory_is_readable(page))
+        return false;
+    *known = page;
+    return true;
+}
+
+void peek_trust_page(struct peek *peek, uintptr_t address)
+{
+    uintptr_t page = address & -(uintptr_t)SMALL_PAGE;
+    peek->readable_pages[slot_for(page, PEEK_PAGES)] = page;
+}
+
 /* The bytes from `address` to the end of its block, until the next call; or NULL. */
 static const unsigned char *view(struct peek *peek, uintptr_t address)
 {
@@ -48,7 +74,7 @@ static const unsigned char *view(struct peek *peek, uintptr_t address)
     if (peek->is_trusting)
         return (const unsigned char *)address;
     uintptr_t *known = &peek->readable_pages[slot_for(page, PEEK_PAGES)];
-    if (*known != page && !memory_is_readable(page))
+    if (*known != page && !is_readable(page))
         return NULL;
     *known = page;
     return (const unsigned char *)address;

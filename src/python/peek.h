@@ -23,14 +23,15 @@ struct peek_copies {
  * so one test for each page is enough. */
 struct peek {
     struct peek_copies *copies; /* set to read for another thread */
-    /* The thread called us, and was not interrupted. What a live object points to is then sound,
-     * and can be read with `is_trusting` set, which spares the tests. */
-    bool is_synchronous, is_trusting;
+    bool is_trusting;           /* spares the tests, while reading what a live object points to */
     uintptr_t readable_pages[PEEK_PAGES];
 };
 
 bool peek_copies_open(struct peek_copies *copies);
 void peek_copies_close(struct peek_copies *copies);
+
+/* Spares the test of a page that is known to be in use. */
+void peek_trust_page(struct peek *peek, uintptr_t address);
 
 bool peek_bytes(struct peek *peek, uintptr_t address, void *into, size_t size);
 
@@ -38,3 +39,10 @@ bool peek_bytes(struct peek *peek, uintptr_t address, void *into, size_t size);
 uint8_t peek_byte(struct peek *peek, uintptr_t address);
 int32_t peek_int(struct peek *peek, uintptr_t address);
 uintptr_t peek_word(struct peek *peek, uintptr_t address);
+
+/* A sample finds the processor's caches cold, and waits less if it asks for many things at once.
+ * Any address will do. */
+static inline void peek_soon(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address);
+}

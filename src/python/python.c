@@ -23,7 +23,7 @@ bool python_is_present(void)
 static void update_name(struct python_thread *thread, struct peek *peek)
 {
     char name[THREAD_NAME_SIZE];
-    if (python_thread_name_read(peek, thread->stack.root, name, sizeof name))
+    if (python_thread_name_read(peek, &thread->stack, name, sizeof name))
         memcpy(thread->name, name, sizeof name);
     else if (!thread->name[0] && thread->id == current_process_id())
         memcpy(thread->name, MAIN_NAME, sizeof MAIN_NAME);
@@ -34,9 +34,18 @@ static void read_through(struct peek *peek, struct python_thread *thread, const 
     uintptr_t state = thread_state_find(peek, thread->id);
     if (!state)
         return;
-    python_frames_read(peek, state, stack, stack->capacity, &thread->stack);
+    python_frames_read(peek, state, stack, &thread->stack);
     update_name(thread, peek);
     thread->labels_length = python_labels_read(peek, state, thread->labels, sizeof thread->labels);
+}
+
+static void read_own(struct python_thread *thread, const struct stack *stack)
+{
+    struct peek peek = {0};
+    /* Some of what is read lies on the native stack, where the unwinder has just been. */
+    for (uint32_t i = 1; i < stack->depth; i++)
+        peek_trust_page(&peek, stack->stack_pointers[i] - 1);
+    read_through(&peek, thread, stack);
 }
 
 /* Apart, so that the copies take no stack in a signal handler or inside malloc. */
@@ -59,7 +68,7 @@ static bool may_run_python(const struct stack *stack)
     return stack->cut || !stack->depth;
 }
 
-void python_read_thread(struct python_thread *thread, pid_t id, enum python_access access,
+void python_read_thread(struct python_thread *thread, pid_t id, bool is_calling_thread,
                         const struct stack *stack)
 {
     if (thread->id != id) {
@@ -71,10 +80,10 @@ void python_read_thread(struct python_thread *thread, pid_t id, enum python_acce
     /* On its way out, Python frees the states of threads that still run. */
     if (!cpython.is_initialized() || !may_run_python(stack))
         return;
-    if (access == PYTHON_FROM_OUTSIDE)
-        read_other(thread, stack);
+    if (is_calling_thread)
+        read_own(thread, stack);
     else
-        read_through(&(struct peek){.is_synchronous = access == PYTHON_FROM_CALL}, thread, stack);
+        read_other(thread, stack);
 }
 
 bool python_read_name(struct python_thread *thread, pid_t id, bool is_calling_thread,
@@ -83,8 +92,7 @@ bool python_read_name(struct python_thread *thread, pid_t id, bool is_calling_th
     if (!cpython_is_known)
         return false;
     if (must_be_fresh || thread->id != id)
-        python_read_thread(thread, id, is_calling_thread ? PYTHON_FROM_SIGNAL : PYTHON_FROM_OUTSIDE,
-                           &(struct stack){0});
+        python_read_thread(thread, id, is_calling_thread, &(struct stack){0});
     if (thread->name[0])
         memcpy(name, thread->name, THREAD_NAME_SIZE);
     return thread->name[0];

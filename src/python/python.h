@@ -20,14 +20,8 @@ void python_prepare(bool is_wanted);
 /* The rest is signal-safe. Whether the host is a CPython that we can read. */
 bool python_is_present(void);
 
-enum python_access {
-    PYTHON_FROM_OUTSIDE, /* from another thread */
-    PYTHON_FROM_SIGNAL,
-    PYTHON_FROM_CALL, /* as from malloc */
-};
-
 /* Fills `thread`, given its native stack with stack pointers. */
-void python_read_thread(struct python_thread *thread, pid_t id, enum python_access access,
+void python_read_thread(struct python_thread *thread, pid_t id, bool is_calling_thread,
                         const struct stack *stack);
 
 /* Copies the name that Python has for the thread, if it has one: as it is now, or else as of the

@@ -1,7 +1,6 @@
 /* Such a thread starts in Thread._bootstrap(self), and its name is self._name. */
 #include "python/thread_name.h"
 
-#include "python/frames.h"
 #include "python/interpreter.h"
 #include "python/strings.h"
 
@@ -81,12 +80,20 @@ static uintptr_t attribute(struct peek *peek, uintptr_t object, const char *name
     return 0;
 }
 
-bool python_thread_name_read(struct peek *peek, uintptr_t root, char *name, size_t capacity)
+static bool starts_in_bootstrap(struct peek *peek, const struct python_frames *stack)
 {
-    const struct python_layout *layout = &cpython.layout;
-    uintptr_t function = peek_word(peek, python_frame_code(peek, root) + layout->code_name);
-    if (!python_string_is(peek, function, layout->minor < 11 ? "_bootstrap" : "Thread._bootstrap"))
+    const char *name = cpython.layout.minor < 11 ? "_bootstrap" : "Thread._bootstrap";
+    if (stack->depth && !stack->is_cut)
+        return strcmp(stack->frames[stack->depth - 1].name, name) == 0;
+    uintptr_t code = python_frame_reference(peek, stack->chain.root, cpython.layout.frame_code);
+    return python_string_is(peek, peek_word(peek, code + cpython.layout.code_name), name);
+}
+
+bool python_thread_name_read(struct peek *peek, const struct python_frames *stack, char *name,
+                             size_t capacity)
+{
+    if (!starts_in_bootstrap(peek, stack))
         return false;
-    uintptr_t self = untagged(peek_word(peek, root + layout->frame_locals));
+    uintptr_t self = python_frame_reference(peek, stack->chain.root, cpython.layout.frame_locals);
     return python_string_copy(peek, attribute(peek, self, "_name"), name, capacity);
 }

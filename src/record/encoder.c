@@ -1,5 +1,6 @@
 #include "record/encoder.h"
 
+#include "base/hash.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "unwind/objects.h"
@@ -96,23 +97,61 @@ static uint64_t intern_labels(struct encoder *encoder, const struct sample *samp
     return intern_note(encoder, FORMAT_LABELS, words, length * sizeof *words, NULL);
 }
 
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    size_t length = strlen(text);
+    for (size_t done = 0; done < length; done += sizeof hash) {
+        uint64_t word = 0;
+        if (length - done >= sizeof word)
+            memcpy(&word, text + done, sizeof word);
+        else
+            memcpy(&word, text + done, length - done);
+        hash = hash_words(hash, &word, 1);
+    }
+    return hash_mix(hash ^ length, HASH_MULTIPLIER);
+}
+
+static struct known_frame *known_frame_for(struct encoder *encoder, uint64_t hash)
+{
+    return &encoder->known_frames[hash % KNOWN_FRAMES];
+}
+
+static uint64_t intern_script_frame(struct encoder *encoder, const struct script_frame *frame)
+{
+    struct format_script_frame note = {
+        .name = intern_string(encoder, frame->name, NULL),
+        .file = intern_string(encoder, frame->file, NULL),
+        .line = frame->line,
+        .first_line = frame->first_line,
+    };
+    return note.name && note.file
+               ? intern_note(encoder, FORMAT_SCRIPT_FRAME, &note, sizeof note, NULL)
+               : 0;
+}
+
 /* Leaves the words for the sample's context in `script_words`. */
 static bool intern_script_frames(struct encoder *encoder, const struct sample *sample)
 {
+    uint64_t *words = encoder->script_words;
+    if (sample->script_depth && !encoder->has_script_frames) {
+        encoder->has_script_frames = true;
+        memset(encoder->known_frames, 0, sizeof encoder->known_frames);
+    }
+    /* All the hashes come first, so that the cache misses overlap. */
     for (uint32_t i = 0; i < sample->script_depth; i++) {
         const struct script_frame *frame = &sample->script_frames[i];
-        struct format_script_frame note = {
-            .name = intern_string(encoder, frame->name, NULL),
-            .file = intern_string(encoder, frame->file, NULL),
-            .line = frame->line,
-            .first_line = frame->first_line,
-        };
-        uint64_t id = note.name && note.file
-                          ? intern_note(encoder, FORMAT_SCRIPT_FRAME, &note, sizeof note, NULL)
-                          : 0;
-        if (!id)
+        uint64_t lines = hash_mix((uint64_t)frame->first_line << 32 | frame->line, HASH_MULTIPLIER);
+        words[i] = hash_text(hash_text(lines, frame->name), frame->file);
+        __builtin_prefetch(known_frame_for(encoder, words[i]));
+    }
+    for (uint32_t i = 0; i < sample->script_depth; i++) {
+        const struct script_frame *frame = &sample->script_frames[i];
+        struct known_frame *known = known_frame_for(encoder, words[i]);
+        if (known->hash != words[i] || !known->id)
+            *known = (struct known_frame){words[i], intern_script_frame(encoder, frame)};
+        if (!known->id)
             return false;
-        encoder->script_words[i] = (uint64_t)frame->position << 32 | id;
+        words[i] = (uint64_t)frame->position << 32 | known->id;
     }
     return true;
 }
@@ -193,15 +232,14 @@ bool encoder_init(struct encoder *encoder, int64_t period, const struct format_p
         .status_head = {0, 1 + WORDS(sizeof preamble.status), FORMAT_TAG | FORMAT_STATUS},
         .overflow = {0, 1, FORMAT_LOST_ADDRESS + FORMAT_LOST_SIZE_LIMIT},
     };
-    *encoder = (struct encoder){
-        .table.max_length = max_size / sizeof(uint64_t),
-        .status_position = WORDS(offsetof(struct preamble, status)),
-        .overflow_position = WORDS(offsetof(struct preamble, overflow)),
-        .thread_ids = MAX_THREAD_IDS,
-        .thread_names = MAX_THREAD_NAMES,
-        .label_texts = MAX_LABEL_TEXTS,
-        .takes_new_records = true,
-    };
+    memset(encoder, 0, offsetof(struct encoder, script_words));
+    encoder->table.max_length = max_size / sizeof(uint64_t);
+    encoder->status_position = WORDS(offsetof(struct preamble, status));
+    encoder->overflow_position = WORDS(offsetof(struct preamble, overflow));
+    encoder->thread_ids = MAX_THREAD_IDS;
+    encoder->thread_names = MAX_THREAD_NAMES;
+    encoder->label_texts = MAX_LABEL_TEXTS;
+    encoder->takes_new_records = true;
     uint64_t *draft = record_table_draft(&encoder->table, WORDS(sizeof preamble));
     if (!draft)
         return false;

@@ -13,6 +13,10 @@ enum {
     MAX_LABEL_TEXTS = 10000
 };
 
+enum {
+    KNOWN_FRAMES = 2048
+};
+
 struct encoder {
     struct record_table table;
     size_t status_position;   /* of the struct format_status */
@@ -21,7 +25,14 @@ struct encoder {
     size_t objects_described;
     size_t thread_ids, thread_names, label_texts;
     bool takes_new_records;
+
+    /* The rest is not touched until a sample has script frames. */
+    bool has_script_frames;
     uint64_t script_words[MAX_SCRIPT_DEPTH]; /* of the sample in hand */
+    /* Spares a frame that was seen lately its three searches of the table. */
+    struct known_frame {
+        uint64_t hash, id;
+    } known_frames[KNOWN_FRAMES];
 };
 
 /* Writes the header and the records that every profile starts with. */

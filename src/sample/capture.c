@@ -51,10 +51,7 @@ void capture(const struct capture_request *request, struct capture_space *space,
         .label_count = request->labels ? labels_copy(request->labels, space->labels) : 0,
     };
     if (has_python) {
-        enum python_access access = !request->is_calling_thread ? PYTHON_FROM_OUTSIDE
-                                    : request->is_synchronous   ? PYTHON_FROM_CALL
-                                                                : PYTHON_FROM_SIGNAL;
-        python_read_thread(&space->python, request->thread_id, access, &stack);
+        python_read_thread(&space->python, request->thread_id, request->is_calling_thread, &stack);
         add_python(space, sample);
     }
 }

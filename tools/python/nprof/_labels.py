@@ -44,7 +44,8 @@ class labels:
             raise RuntimeError("these labels are in use; call nprof.labels() for each block")
         earlier = _current.get()
         words = earlier.split(b"\0")
-        joined = {**dict(zip(words[::2], words[1::2])), **self._changes}
+        joined: dict[bytes, bytes | None] = dict(zip(words[::2], words[1::2]))
+        joined.update(self._changes)
         pairs = [b"%b\0%b\0" % (key, value) for key, value in joined.items() if value is not None]
         if len(pairs) > MAX_LABELS:
             raise ValueError(f"at most {MAX_LABELS} labels can be set at once")

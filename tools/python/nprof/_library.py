@@ -3,6 +3,7 @@
 import ctypes
 import functools
 from pathlib import Path
+from typing import Any
 
 LIBRARY_NAME = "libnprof.so.0"
 # A prefix of the package's own: real files in a wheel, and links after `make install`.
@@ -23,7 +24,7 @@ class ErrorStruct(ctypes.Structure):
 class SizedStruct(ctypes.Structure):
     """A struct of <nprof.h> that starts with its size."""
 
-    _fields_ = [("size", ctypes.c_size_t)]
+    _fields_: list[tuple[str, Any]] = [("size", ctypes.c_size_t)]
 
     def __init__(self, **members: object) -> None:
         super().__init__(size=ctypes.sizeof(self), **members)

@@ -13,7 +13,7 @@ STATEMENTS = [
     "for _ in range(2):\n        mark()",
     "x = (1,\n        mark(),\n\n        mark())",
     "if not mark():\n        mark()\n    else:\n        mark()",
-    "try:\n        1 / 0\n    except ZeroDivisionError:\n        mark()\n    finally:\n        mark()",
+    "try:\n        1 / 0\n    except Exception:\n        mark()\n    finally:\n        mark()",
     "x = [mark()\n        for _ in range(2)]",
     "x = list(mark()\n        for _ in range(2))",
     "x = 0\n    while x < 2 and not mark():\n        x += 1",

@@ -80,7 +80,8 @@ class Membership:
         self._cleanup.close()
         with suppress(ValueError):
             self._process.members.remove(self._label)
-        if not self._process.members and _processes.pop(self._name, None):
+        if not self._process.members and _processes.get(self._name) is self._process:
+            del _processes[self._name]
             with suppress(Error):
                 self._process.stop()
             shutil.rmtree(self._process.folder, ignore_errors=True)

@@ -1,0 +1,53 @@
+"""What profiling costs Python programs, beside py-spy; and the memory to merge a large cluster."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from support.build import LIBRARY, nprof, run
+from support.measure import cost_of, print_table, verdict
+from support.pythons import DEBIAN, PROGRAMS, WITH_PACKAGE, find_python, stacks
+
+JOBS = Path(__file__).with_name("python")
+SETTINGS = {**WITH_PACKAGE, "PYTHONPATH": f"{WITH_PACKAGE['PYTHONPATH']}:{JOBS}"}
+
+
+def change(figure):
+    return f"{figure[0] - 1:+.1%} ± {figure[1]:.1%}"
+
+
+def slowdowns(folder):
+    python = find_python("dask")
+    py_spy = python.with_name("py-spy")
+    jobs = {
+        "NumPy and pandas under Dask": [python, JOBS / "dask_job.py", py_spy],
+        "gunicorn, 200 idle threads a worker": [DEBIAN, JOBS / "gunicorn_job.py", py_spy, LIBRARY],
+    }
+    rows = []
+    for name, command in jobs.items():
+        found = json.loads(run(command, cwd=folder, env=SETTINGS, timeout=900).stdout)
+        ours, theirs = found["nprof"], found["py-spy"]
+        rows.append([name, *map(change, ours + theirs), f"under 1%: {verdict(ours[1][0] < 1.01)}"])
+    header = ["At 100 Hz", "nprof wall", "nprof CPU", "py-spy wall", "py-spy CPU", "Target"]
+    print_table(header, rows)
+
+
+def merging(folder):
+    one = folder / "worker.pb.gz"
+    nprof("-proto", "-taghide=^worker$", f"-output={one}", folder / "one.pb.gz")
+    nprof("-proto", "-tagadd=worker=worker-0000", f"-output={one}", one)
+    command = [DEBIAN, PROGRAMS / "many_workers.py", one]
+    few, many = (cost_of([*command, count, folder / "all.html"], SETTINGS) for count in (100, 1000))
+    rows = [
+        [100, f"{few.memory >> 20} MB", f"{few.cpu:.1f} s", ""],
+        [1000, f"{many.memory >> 20} MB", f"{many.cpu:.1f} s", ""],
+    ]
+    rows[1][-1] = f"memory within 10% of that for 100: {verdict(many.memory < 1.1 * few.memory)}"
+    title = f"Workers merged, {len(stacks('-lines', one))} stacks each"
+    print_table([title, "Largest process", "CPU", "Target"], rows)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        slowdowns(Path(folder))
+        merging(Path(folder))
