@@ -1,10 +1,9 @@
 /* The functions of <nprof/heap.h>. */
-#include "api/cpu_settings.h"
 #include "api/heap_control.h"
 #include "api/public.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "sample/capture.h"
+#include "sample/labels.h"
 
 #include <errno.h>
 #include <nprof/heap.h>
@@ -14,9 +13,7 @@ _Static_assert(NPROF_HEAP_MAIN == HEAP_MAIN_ID && NPROF_MAX_HEAP_PROFILES + 1 ==
 
 static int check(const struct nprof_heap_options *options, struct nprof_error *error)
 {
-    const char *flaw = options->threads ? pattern_check(options->threads) : NULL;
-    if (flaw)
-        return public_fail(error, EINVAL, "threads is not a regular expression: ", flaw);
+    const char *flaw = NULL;
     if (options->path && options->prefix)
         flaw = "give a path or a prefix, not both";
     else if ((options->path && !options->path[0]) || (options->prefix && !options->prefix[0]))
@@ -25,14 +22,9 @@ static int check(const struct nprof_heap_options *options, struct nprof_error *e
         flaw = "label_key and label_value go together";
     else if (options->sample_bytes > MOST_SAMPLE_BYTES)
         flaw = "sample_bytes must be from 1 to 1 GiB";
-    else if (options->max_depth > MAX_STACK_DEPTH)
-        flaw = "max_depth must be from 1 to 4096";
-    else if (options->max_size > MOST_MAX_SIZE ||
-             (options->max_size && options->max_size < LEAST_MAX_SIZE))
-        flaw = "max_size must be from 4 KiB to 16 GiB";
-    else if (options->python > NPROF_OFF)
-        flaw = "python is not an enum nprof_switch";
-    return flaw ? public_fail(error, EINVAL, flaw) : 0;
+    return flaw ? public_fail(error, EINVAL, flaw)
+                : public_check_shared(options->threads, options->max_size, options->max_depth,
+                                      options->python, error);
 }
 
 /* Cuts the value just as a thread's own is cut. */

@@ -8,23 +8,16 @@
 
 static int check(const struct nprof_options *options, struct nprof_error *error)
 {
-    const char *flaw = options->threads ? pattern_check(options->threads) : NULL;
-    if (flaw)
-        return public_fail(error, EINVAL, "threads is not a regular expression: ", flaw);
+    const char *flaw = NULL;
     if (!options->path || !options->path[0])
         flaw = "path is required";
     else if (options->frequency > MAX_FREQUENCY)
         flaw = "frequency must be from 1 to 10000";
-    else if (options->max_depth > MAX_STACK_DEPTH)
-        flaw = "max_depth must be from 1 to 4096";
-    else if (options->max_size > MOST_MAX_SIZE ||
-             (options->max_size && options->max_size < LEAST_MAX_SIZE))
-        flaw = "max_size must be from 4 KiB to 16 GiB";
     else if (options->clock > NPROF_CLOCK_WALL)
         flaw = "clock is not an enum nprof_clock";
-    else if (options->python > NPROF_OFF)
-        flaw = "python is not an enum nprof_switch";
-    return flaw ? public_fail(error, EINVAL, flaw) : 0;
+    return flaw ? public_fail(error, EINVAL, flaw)
+                : public_check_shared(options->threads, options->max_size, options->max_depth,
+                                      options->python, error);
 }
 
 static struct cpu_settings settings_for(const struct nprof_options *options)

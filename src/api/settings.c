@@ -5,6 +5,7 @@
 #include "base/signal_set.h"
 #include "base/text.h"
 
+#include <stdatomic.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -131,6 +132,18 @@ static bool read_number(const struct setting *setting, const char *text, uint64_
     return read_amount(word, units, value) && *value >= setting->least && *value <= setting->most;
 }
 
+/* Time and heap profiles share some settings, and each start reads them again. */
+static bool is_new_complaint(const char *text)
+{
+    static const char *_Atomic texts[16];
+    static atomic_uint count;
+    for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+        if (texts[i] == text)
+            return false;
+    texts[count++ % ARRAY_SIZE(texts)] = text;
+    return true;
+}
+
 static void read_setting(const struct setting *setting, const char *text, void *member)
 {
     const char *flaw = setting->kind == SETTING_PATTERN ? pattern_check(text) : NULL;
@@ -138,14 +151,13 @@ static void read_setting(const struct setting *setting, const char *text, void *
                            : setting->kind == SETTING_SIGNAL ? "a signal that can be handled"
                                                              : setting->expected;
     uint64_t value;
-    if (flaw)
-        message("ignoring ", setting->name, "=", text, ": ", flaw);
-    else if (setting->kind == SETTING_TEXT || setting->kind == SETTING_PATTERN)
+    if (!flaw && (setting->kind == SETTING_TEXT || setting->kind == SETTING_PATTERN))
         *(const char **)member = text;
-    else if (read_number(setting, text, &value))
+    else if (!flaw && read_number(setting, text, &value))
         *(uint64_t *)member = value;
-    else
-        message("ignoring ", setting->name, "=", text, ": expected ", expected);
+    else if (is_new_complaint(text))
+        message("ignoring ", setting->name, "=", text, flaw ? ": " : ": expected ",
+                flaw ? flaw : expected);
 }
 
 void settings_read(const struct setting *table, void *values)

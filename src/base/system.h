@@ -59,6 +59,14 @@ static inline int64_t time_now(clockid_t clock)
     return system_call(SYS_clock_gettime, clock, &now) < 0 ? -1 : time_from_timespec(now);
 }
 
+/* The monotonic clock as of the last tick. It goes through the vDSO, with no system call. */
+static inline int64_t time_coarse(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return time_from_timespec(now);
+}
+
 static inline pid_t current_process_id(void)
 {
     return system_call(SYS_getpid);

@@ -197,7 +197,7 @@ int dumps_get_status(uint64_t id, struct heap_status *status, char *path, size_t
 
 bool dumps_alarm_has_rung(void)
 {
-    return next_alarm != INT64_MAX && schedule_now() >= next_alarm;
+    return next_alarm != INT64_MAX && time_coarse() >= next_alarm;
 }
 
 static enum dump_kind due_kind(unsigned index)

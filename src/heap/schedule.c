@@ -17,14 +17,6 @@ enum {
     WAIT_PER_COST = 500
 };
 
-/* Through the vDSO, which needs no system call for this clock. */
-int64_t schedule_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return time_from_timespec(now);
-}
-
 void schedule_init(struct schedule *schedule, struct dump_intervals intervals)
 {
     *schedule = (struct schedule){.intervals = intervals};
@@ -44,7 +36,7 @@ static bool has_grown(uint64_t in_use, uint64_t mark)
 
 static bool can_afford_dump(const struct schedule *schedule)
 {
-    return schedule->paid_until < schedule_now() + BURST;
+    return schedule->paid_until < time_coarse() + BURST;
 }
 
 enum dump_kind schedule_check(struct schedule *schedule, const struct heap_account *total)
@@ -56,7 +48,7 @@ enum dump_kind schedule_check(struct schedule *schedule, const struct heap_accou
          (intervals->allocation != DEFAULT_ALLOCATION_INTERVAL || can_afford_dump(schedule))) ||
         has_passed(allocated - in_use, schedule->freed, intervals->deallocation) ||
         has_passed(in_use, schedule->highest_finished, intervals->in_use) ||
-        (intervals->time && schedule_now() >= schedule->alarm))
+        (intervals->time && time_coarse() >= schedule->alarm))
         return DUMP_FINISHED;
     if (has_grown(in_use, schedule->highest) ||
         (has_grown(in_use, schedule->lowest) && can_afford_dump(schedule)))
@@ -77,12 +69,12 @@ void schedule_note_dump(struct schedule *schedule, const struct heap_account *to
     if (in_use > schedule->highest_finished)
         schedule->highest_finished = in_use;
     schedule->alarm =
-        schedule->intervals.time ? schedule_now() + (int64_t)schedule->intervals.time : INT64_MAX;
+        schedule->intervals.time ? time_coarse() + (int64_t)schedule->intervals.time : INT64_MAX;
 }
 
 void schedule_charge(struct schedule *schedule, int64_t cost)
 {
-    int64_t now = schedule_now(), wait = cost * WAIT_PER_COST;
+    int64_t now = time_coarse(), wait = cost * WAIT_PER_COST;
     int64_t until = (schedule->paid_until > now ? schedule->paid_until : now) +
                     (wait > LEAST_WAIT ? wait : LEAST_WAIT);
     /* Dumps that were asked for, or could not wait, must not build up a debt without end. */

@@ -20,12 +20,10 @@ enum dump_kind {
 struct schedule {
     struct dump_intervals intervals;
     uint64_t allocated, freed, highest_finished; /* as of the last finished dump */
-    int64_t alarm;                               /* on schedule_now's clock, or INT64_MAX */
+    int64_t alarm;                               /* on time_coarse's clock, or INT64_MAX */
     uint64_t highest, lowest;                    /* in use: in any dump, and since the last */
     int64_t paid_until;                          /* when the cost of past dumps has been earned */
 };
-
-int64_t schedule_now(void);
 
 void schedule_init(struct schedule *schedule, struct dump_intervals intervals);
 

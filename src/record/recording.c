@@ -19,19 +19,11 @@ static struct recording *_Atomic recordings;
 static _Atomic uint64_t clocks_used;
 THREAD_LOCAL bool recordings_leave_writing_to_others;
 
-/* Through the vDSO, which needs no system call for this clock. */
-static int64_t coarse_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return time_from_timespec(now);
-}
-
 static void update_status(struct recording *recording, bool is_due)
 {
     HOLD(&recording->lock);
     recording->unflushed = 0;
-    recording->flushed_at = coarse_now();
+    recording->flushed_at = time_coarse();
     struct record_table *table = &recording->encoder.table;
     size_t status = recording->encoder.status_position;
     record_table_set(table, status + offsetof(struct format_status, clocks) / sizeof(uint64_t),
@@ -75,7 +67,7 @@ int recording_open(struct recording *recording, const struct recording_options *
     recording->measure = options->measure;
     recording->accepts = options->accepts;
     recording->period = options->period;
-    recording->opened_at = coarse_now();
+    recording->opened_at = time_coarse();
     recording->overflow = 0;
     if (!recording->is_listed) {
         recording->is_listed = true;
@@ -159,7 +151,7 @@ static bool add(struct recording *recording, const struct sample *sample, int64_
         recording->unflushed += count;
     return (int64_t)recording->unflushed * recording->period > MOST_UNFLUSHED_TIME ||
            table->changed_count >= MOST_UNFLUSHED_SPANS ||
-           coarse_now() - recording->flushed_at >= LONGEST_FLUSH_INTERVAL;
+           time_coarse() - recording->flushed_at >= LONGEST_FLUSH_INTERVAL;
 }
 
 /* Only the thread that writes waits for the disk. */

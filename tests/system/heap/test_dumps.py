@@ -117,6 +117,7 @@ def test_profiles_start_and_stop_under_busy_threads(play):
         ({"HEAPPROFILE": "missing/h"}, "missing/h: No such file or directory"),
         ({"NPROF_HEAP_SAMPLE_BYTES": "0"}, "expected a size from 1 to 1G"),
         ({"HEAP_PROFILE_INUSE_INTERVAL": "lots"}, "ignoring HEAP_PROFILE_INUSE_INTERVAL"),
+        ({"NPROF_MAX_DEPTH": "x", "CPUPROFILE": "cpu"}, "ignoring NPROF_MAX_DEPTH"),
         ({"HEAPPROFILESIGNAL": "KILL"}, "ignoring HEAPPROFILESIGNAL"),
     ],
 )
