@@ -102,7 +102,7 @@ static struct live_answer obey(const struct live_order *order)
 
 static bool may_give_orders(int file)
 {
-    struct ucred peer;
+    struct ucred peer = {.uid = -1};
     socklen_t length = sizeof peer;
     return system_call(SYS_getsockopt, file, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
            (peer.uid == 0 || peer.uid == geteuid());

@@ -22,6 +22,7 @@
 const int live_thread_calls[] = {SYS_accept4,
                                  SYS_bind,
                                  SYS_brk,
+                                 SYS_close,
                                  SYS_connect,
                                  SYS_dup3,
                                  SYS_epoll_create1,

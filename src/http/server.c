@@ -57,9 +57,10 @@ static void note_connection(void *unused, struct MHD_Connection *connection, voi
     for (size_t i = 0; event == MHD_CONNECTION_NOTIFY_STARTED && i < MAX_CONNECTIONS; i++) {
         if (exchanges[i].connection)
             continue;
-        exchanges[i] = (struct exchange){
-            endpoint, connection,
-            time_now(CLOCK_MONOTONIC), .socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+        const union MHD_ConnectionInfo *details =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+        int64_t now = time_now(CLOCK_MONOTONIC);
+        exchanges[i] = (struct exchange){endpoint, connection, now, .socket = details->connect_fd};
         *context = &exchanges[i];
         keep_a_place_free(&exchanges[i]);
         break;

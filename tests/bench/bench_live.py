@@ -33,7 +33,7 @@ IDLE_THREAD = """
 #include <pthread.h>
 #include <unistd.h>
 static void *rest(void *unused) { for (;;) pause(); }
-__attribute__((constructor)) static void start(void) { pthread_create(&(pthread_t){0}, 0, rest, 0); }
+__attribute__((constructor)) static void go(void) { pthread_create(&(pthread_t){0}, 0, rest, 0); }
 """
 
 

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gperftools/profiler.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <nprof.h>
 #include <poll.h>
 #include <pthread.h>
@@ -12,6 +14,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,6 +75,19 @@ static int start_profile(const char *path, const char *threads)
     return nprof_start(&options, NULL);
 }
 
+static long forbid_making_folders(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mkdirat, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {sizeof rules / sizeof *rules, rules};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program);
+}
+
 static double obey(const char *command, char *word)
 {
     double number = atof(word);
@@ -101,6 +118,8 @@ static double obey(const char *command, char *word)
         return system(word);
     else if (!strcmp(command, "setuid"))
         return setuid(number);
+    else if (!strcmp(command, "seccomp"))
+        return forbid_making_folders();
     else if (!strcmp(command, "unshare"))
         return unshare(CLONE_THREAD) ? errno : 0; /* refused unless there is one thread */
     else if (!strcmp(command, "thread-exit"))

@@ -40,13 +40,14 @@ def test_perl_pprof_shows_names(distant, prefix, kind):
     assert f" {FUNCTIONS[kind]}" in result.stdout
 
 
-def test_go_pprof_names_a_workers_code(endpoint, host_program, tmp_path):
+def test_both_pprofs_name_a_workers_code(endpoint, host_program, tmp_path):
     service = endpoint(program=shutil.copy(host_program, tmp_path / "gone"))
     (tmp_path / "gone").unlink()
     worker = int(service.tell("fork 1"))
     wait_until(lambda: service.ask(f"/processes/{worker}/pprof/cmdline").status == 200)
     url = url_of(service, f"/processes/{worker}", "profile")
     assert "work_in_child" in parse_top(go_pprof("-top", "-seconds=1", url).stdout).cum
+    assert " work_in_child" in perl_pprof("--text", "--seconds=1", url).stdout
 
 
 def test_nprof_shows_names_and_lines_and_saves_the_profile(distant, tmp_path):

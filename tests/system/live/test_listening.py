@@ -123,6 +123,15 @@ def test_a_host_whose_last_thread_ends_exits(endpoint):
     assert service.process.wait(60) == 0
 
 
+def test_a_filter_that_would_kill_our_threads_ends_them_first(endpoint, folder):
+    service = endpoint(NPROF_ENABLE=1, NPROF_ROTATE="100ms")
+    assert service.tell("seccomp") == 0
+    service.tell("early 0.3")
+    assert not is_listening(service.port)
+    assert service.end() == 0 and "seccomp filter" in service.errors()
+    assert top(folder).cum["early_work"] == pytest.approx(0.3, abs=0.02)
+
+
 def test_a_daemon_takes_the_port_over(endpoint):
     service = endpoint()
     daemon = int(service.tell("daemon"))
