@@ -36,12 +36,6 @@ static char given_path[PATH_MAX];
 /* The sampler leaves threads out for a user that is alone. Otherwise each user does it. */
 static bool is_shared;
 
-/* gcc -pg takes SIGPROF from inside glibc, where we cannot see it. */
-static bool host_has_gprof(void)
-{
-    return rebind_find("__gmon_start__", NULL).function != NULL;
-}
-
 int cpu_control_prepare(const struct cpu_settings *settings)
 {
     if (!lifecycle_prepare())
@@ -49,9 +43,8 @@ int cpu_control_prepare(const struct cpu_settings *settings)
     thread_life_init();
     python_prepare(settings->python);
     if (!signals_borrowed()) {
-        bool avoid_sigprof = host_has_gprof();
         BLOCK_SIGNALS(saved);
-        if (!signals_borrow(settings->timer_signal, avoid_sigprof, &cpu_clock_hooks))
+        if (!signals_borrow(settings->timer_signal, &cpu_clock_hooks))
             return EPERM;
     }
     return thread_life_announce() ? 0 : ENOMEM;
