@@ -28,8 +28,7 @@ struct capture_request {
     uint32_t max_depth;
     /* Any other thread must be off the processor, or the result is to be thrown away. */
     bool is_calling_thread;
-    bool is_synchronous; /* the calling thread was not interrupted by a signal */
-    bool wants_python;   /* see python_prepare */
+    bool wants_python; /* see python_prepare */
     pid_t thread_id;
     const char *thread_name;     /* the kernel's; it must last as long as the sample */
     const struct labels *labels; /* or NULL */
