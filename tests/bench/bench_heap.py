@@ -62,7 +62,8 @@ def sampler_rows(command):
     rounds = races(command, ROUNDS, plain={}, off=ours, on={**ours, "HEAPPROFILE": "on"})
     seconds = statistics.median(each["plain"] for each in rounds)
     count = max(amounts(dumps("on.*.heap")[-1], "alloc_objects").values())
-    yield f"plain: {count / seconds / 1e6:.0f} million allocations a second", f"{seconds:.2f} s", "", ""
+    millions = count / seconds / 1e6
+    yield f"plain: {millions:.0f} million allocations a second", f"{seconds:.2f} s", "", ""
     yield row("nprof loaded, heap profiling off", slowdown(rounds, "off"), NOISE)
     yield row("nprof", slowdown(rounds, "on"), MOST_SLOWDOWN)
 
