@@ -69,7 +69,7 @@ KEPT void handler(int number)
 
 KEPT void through_signal(void)
 {
-    signal(SIGUSR1, handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     raise(SIGUSR1);
     sink++;
 }
