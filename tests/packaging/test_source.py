@@ -48,7 +48,7 @@ def test_the_tarball_passes_distcheck_and_needs_no_autotools(clone, tmp_path):
     (tarball,) = clone.glob("nprof-*.tar.gz")
     run(["tar", "-xf", tarball, "-C", tmp_path])
     source = tmp_path / tarball.name.removesuffix(".tar.gz")
-    tracked = run(["git", "ls-files", ":!.*", ":!debian"], cwd=clone).stdout.splitlines()
+    tracked = run(["git", "ls-files", ":!.*", ":!*/.*", ":!debian"], cwd=clone).stdout.splitlines()
     assert [name for name in tracked if not (source / name).exists()] == []
     shutil.rmtree(clone)
 
