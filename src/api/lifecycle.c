@@ -84,6 +84,7 @@ bool lifecycle_prepare(void)
      * loader's lock that this one holds; so each step is one that can be done twice. */
     message_init();
     const char *problem = unwind_init();
+    rebind_own_imports();
     process_claim();
     if (!atomic_exchange(&is_hooked, true)) {
         if (problem)

@@ -3,6 +3,7 @@
 #include "base/next.h"
 #include "base/system.h"
 
+#include <gnu/lib-names.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -224,4 +225,33 @@ void rebind_interposed_functions(void)
 #undef X
     };
     rebind(rebindings, ARRAY_SIZE(rebindings), NULL);
+}
+
+static int bind_own_object(struct dl_phdr_info *object, size_t size, void *request)
+{
+    (void)size;
+    /* Linked statically, our imports are the program's too. */
+    if (!segment_holding(object, PT_LOAD, (uintptr_t)rebind) || !object->dlpi_name[0])
+        return 0;
+    struct object_tables tables = read_tables(object);
+    bind_to_originals(&tables, request);
+    return 1;
+}
+
+void rebind_own_imports(void)
+{
+    static const char *const names[] = {
+        "clock_gettime", "getauxval", "memchr", "memcmp",  "memcpy",  "memmove", "memset",
+        "strchr",        "strcmp",    "strlen", "strncmp", "strnlen", "strrchr", "strstr",
+    };
+    struct rebinding rebindings[ARRAY_SIZE(names)];
+    struct request request = {.rebindings = rebindings};
+    void *libc = dlopen(LIBC_SO, RTLD_NOW | RTLD_NOLOAD);
+    for (size_t i = 0; libc && i < ARRAY_SIZE(names); i++) {
+        void *original = dlsym(libc, names[i]);
+        if (original != dlsym(RTLD_DEFAULT, names[i]))
+            rebindings[request.count++] = (struct rebinding){names[i], original, NULL};
+    }
+    if (request.count)
+        dl_iterate_phdr(bind_own_object, &request);
 }

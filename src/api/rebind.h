@@ -29,3 +29,7 @@ struct definition rebind_find(const char *name, const void *within);
 
 /* Does it for every function in base/next.h. */
 void rebind_interposed_functions(void);
+
+/* Binds what our signal handlers call to libc itself. The host may have replaced these functions
+ * with ones that lock or allocate, as sanitizers and fake clocks do. It takes the loader's lock. */
+void rebind_own_imports(void);
