@@ -19,10 +19,16 @@ void interpose_expect_blocked(signal_set set)
     }
 }
 
+/* The child of vfork shares its parent's record of hidden signals, and must leave it alone. */
+static bool hides_signals(void)
+{
+    return signals_borrowed() && (!hidden_mask_get(ALL_SIGNALS) || process_is_ours());
+}
+
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
 {
-    return signals_borrowed() ? hidden_mask_change(how, set, previous, signals_needed())
-                              : NEXT(pthread_sigmask)(how, set, previous);
+    return hides_signals() ? hidden_mask_change(how, set, previous, signals_needed())
+                           : NEXT(pthread_sigmask)(how, set, previous);
 }
 
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *previous)

@@ -12,7 +12,7 @@ EXPORT pid_t _Fork(void)
     bool is_followed = lifecycle_follows_clone(0);
     pid_t child = NEXT(_Fork)();
     if (child == 0 && is_followed)
-        lifecycle_after_fork();
+        signal_stack_call_in_child(lifecycle_after_fork);
     return child;
 }
 
@@ -25,7 +25,7 @@ struct child_start {
 static int run_child(void *start)
 {
     const struct child_start *child = start;
-    lifecycle_after_fork();
+    signal_stack_call_in_child(lifecycle_after_fork);
     int status = child->routine(child->argument);
     signal_stack_call_with_room(lifecycle_finish);
     return status;

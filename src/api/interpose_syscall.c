@@ -74,7 +74,7 @@ static long raw_fork(CALL_PARAMETERS)
     bool is_followed = is_followed_fork(number, a, b);
     long result = pass_on(CALL_ARGUMENTS);
     if (is_followed && result == 0)
-        lifecycle_after_fork();
+        signal_stack_call_in_child(lifecycle_after_fork);
     return result;
 }
 

@@ -110,15 +110,25 @@ static void call(void *function)
     ((void (*)(void))function)();
 }
 
-void signal_stack_call_with_room(void (*function)(void))
+static void call_on_work_stack(const struct thread *thread, void (*function)(void))
 {
-    if (!process_is_ours())
-        return;
     BLOCK_SIGNALS(saved);
-    const struct thread *thread = thread_current;
-    if (thread && thread->id == current_thread_id())
+    if (thread)
         call_on_stack(function, call,
                       thread->workspace->work_stack + sizeof thread->workspace->work_stack);
     else
         function();
+}
+
+void signal_stack_call_with_room(void (*function)(void))
+{
+    /* A thread made by clone sees another's record. */
+    const struct thread *thread = thread_current;
+    if (process_is_ours())
+        call_on_work_stack(thread && thread->id == current_thread_id() ? thread : NULL, function);
+}
+
+void signal_stack_call_in_child(void (*function)(void))
+{
+    call_on_work_stack(thread_current, function);
 }

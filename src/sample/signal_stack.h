@@ -18,3 +18,6 @@ int signal_stack_host_change(struct thread *thread, const stack_t *stack, stack_
 /* If the process is ours, calls the function with signals blocked, on the stack that samples use.
  * The host may exit or exec from a small stack, as in a crash handler. */
 void signal_stack_call_with_room(void (*function)(void));
+
+/* The same in a new child with memory of its own, which is not yet ours. */
+void signal_stack_call_in_child(void (*function)(void));

@@ -217,6 +217,15 @@ void signals_forward(int number, siginfo_t *details, ucontext_t *context)
 
     if (action.sa_flags & SA_RESETHAND)
         replace_host_action(number, &BY_DEFAULT, NULL);
+    /* The host's CPU timer and ours fire on the same ticks, and the sample belongs in `context`. */
+    siginfo_t sample;
+    if (number == first && !needed && !(mask & signal_bit(SPARE_SIGNAL)) &&
+        signal_take_pending(signal_bit(SPARE_SIGNAL), &sample) > 0) {
+        if (sample.si_code == SI_TIMER)
+            hooks.handle(SPARE_SIGNAL, &sample, context);
+        else
+            send_again(SPARE_SIGNAL, &sample, true);
+    }
     mask |= signal_set_load(&action.sa_mask);
     signal_mask_change(SIG_SETMASK,
                        action.sa_flags & SA_NODEFER ? mask : mask | signal_bit(number));

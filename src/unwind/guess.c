@@ -1,7 +1,5 @@
 #include "unwind/guess.h"
 
-#include "unwind/stack_reader.h"
-
 /* A function with no frame is short; a frame pointer further up than this is some other value. */
 enum {
     MAX_FRAMELESS_CODE = 4096,
@@ -56,9 +54,8 @@ static bool follow_frame_pointer(struct registers *registers, struct stack_reade
     return true;
 }
 
-bool guess_step(struct registers *registers, bool is_leaf)
+bool guess_step(struct registers *registers, struct stack_reader *reader, bool is_leaf)
 {
-    struct stack_reader reader = {0};
-    return (is_leaf && leave_frameless_function(registers, &reader)) ||
-           follow_frame_pointer(registers, &reader);
+    return (is_leaf && leave_frameless_function(registers, reader)) ||
+           follow_frame_pointer(registers, reader);
 }

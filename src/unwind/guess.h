@@ -3,9 +3,10 @@
 #pragma once
 
 #include "unwind/architecture.h"
+#include "unwind/stack_reader.h"
 
 /* `is_leaf` says that the code was interrupted, and so may not have made a frame. */
-bool guess_step(struct registers *registers, bool is_leaf);
+bool guess_step(struct registers *registers, struct stack_reader *reader, bool is_leaf);
 
 /* Whether `address` can be read and comes right after a call; see follows_call. */
 bool is_return_address(uintptr_t address, uintptr_t *target);

@@ -28,7 +28,7 @@ static uintptr_t coroutine_return;
 
 struct walk {
     struct registers registers;
-    struct stack_reader reader;
+    struct stack_reader reader, guessing; /* the second trusts no page untested */
     struct placement placements[REMEMBERED_PLACEMENTS];
     unsigned placements_found;
     /* Simple rules restore only the registers that ordinary frames need. For the rare frame that
@@ -148,15 +148,30 @@ static void find_frame_pointer(struct walk *walk, uintptr_t address, union rule 
         walk->registers.known |= REGISTER_BIT(REGISTER_FRAME);
 }
 
-static bool leave_signal_handler(struct walk *walk)
+static bool restore_context(struct walk *walk, uintptr_t context)
 {
-    uintptr_t context =
-        is_signal_return(&walk->registers) ? signal_frame_context(&walk->registers) : 0;
-    if (!context || !stack_reader_admit(&walk->reader, context) ||
-        !stack_reader_admit(&walk->reader, context + SIGNAL_CONTEXT_SIZE))
+    struct stack_reader reader = {0};
+    if (!stack_reader_admit(&reader, context) ||
+        !stack_reader_admit(&reader, context + SIGNAL_CONTEXT_SIZE))
         return false;
     registers_from_context(&walk->registers, (const ucontext_t *)context);
     return true;
+}
+
+/* When a signal of the host's comes with ours, the kernel has us interrupt its handler before the
+ * first instruction. The time was spent where that signal found the thread. */
+static void leave_unstarted_handler(struct walk *walk)
+{
+#ifdef __x86_64__
+    const uintptr_t *values = walk->registers.values;
+    uintptr_t context = values[REGISTER_THIRD_ARGUMENT];
+    if (walk->registers.known == REGISTER_BIT(REGISTER_COUNT) - 1 &&
+        context == values[REGISTER_STACK] + sizeof context &&
+        values[REGISTER_SECOND_ARGUMENT] == context + KERNEL_CONTEXT_SIZE)
+        restore_context(walk, context);
+#else
+    (void)walk;
+#endif
 }
 
 __attribute__((noinline)) static enum step_result unusual_step(struct walk *walk, uintptr_t address,
@@ -166,8 +181,10 @@ __attribute__((noinline)) static enum step_result unusual_step(struct walk *walk
     if (rule.kind == RULE_NO_TABLE && stack_begins_at(walk->registers.values[REGISTER_STACK]))
         return STEP_OUTERMOST;
     if (rule.kind == RULE_NO_TABLE)
-        return guess_step(&walk->registers, !is_caller) ? STEP_DONE : STEP_NO_TABLE;
-    if (rule.kind == RULE_SIGNAL_FRAME && leave_signal_handler(walk))
+        return guess_step(&walk->registers, &walk->guessing, !is_caller) ? STEP_DONE
+                                                                         : STEP_NO_TABLE;
+    if (rule.kind == RULE_SIGNAL_FRAME && is_signal_return(&walk->registers) &&
+        restore_context(walk, signal_frame_context(&walk->registers)))
         return STEP_DONE;
     const struct placement *placement = place(walk, address);
     return placement ? libunwind_step(placement, address, &walk->registers, &walk->reader)
@@ -247,6 +264,7 @@ static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
     };
     uintptr_t *values = walk->registers.values, target;
     bool is_caller = false;
+    uintptr_t guessed = 0; /* a return address that has been tested already */
     for (stack->depth = 0; values[REGISTER_PC] || !stack->depth;) {
         if (stack->depth == stack->capacity)
             return FORMAT_CUT_DEPTH;
@@ -256,7 +274,7 @@ static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
         union rule rule = find_rule(walk, &shown, is_caller);
         if (starts_coroutine) {
             rule.kind = RULE_OUTERMOST;
-        } else if (rule.kind == RULE_NO_TABLE && is_caller &&
+        } else if (rule.kind == RULE_NO_TABLE && is_caller && values[REGISTER_PC] != guessed &&
                    !is_return_address(values[REGISTER_PC], &target)) {
             if (!is_signal_return(&walk->registers))
                 return FORMAT_CUT_BAD_FRAME;
@@ -276,6 +294,7 @@ static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
         if (is_caller && values[REGISTER_STACK] == stack_pointer)
             return FORMAT_CUT_BAD_FRAME;
         is_caller = rule.kind != RULE_SIGNAL_FRAME;
+        guessed = rule.kind == RULE_NO_TABLE ? values[REGISTER_PC] : 0;
         if (is_caller)
             walk_plain_callers(walk, stack);
     }
@@ -302,9 +321,11 @@ void unwind(const struct registers *start, struct stack_extent *extent, struct s
     warm_up(extent);
     struct walk walk;
     walk.placements_found = 0;
-    stack_reader_init(&walk.reader, extent, start->values[REGISTER_STACK]);
+    walk.guessing = (struct stack_reader){0};
     for (walk.restores_every_register = false;; walk.restores_every_register = true) {
         walk.registers = *start;
+        leave_unstarted_handler(&walk);
+        stack_reader_init(&walk.reader, extent, walk.registers.values[REGISTER_STACK]);
         stack->cut = walk_frames(&walk, stack);
         if (stack->cut != FORMAT_CUT_REGISTER || walk.restores_every_register)
             break;

@@ -2,6 +2,8 @@
 #pragma once
 
 enum {
+    REGISTER_THIRD_ARGUMENT = 1,
+    REGISTER_SECOND_ARGUMENT = 4,
     /* The loader's lazy binder realigns the stack, and keeps its frame's address in rbx. */
     REGISTER_SPARE = 3,
     REGISTER_FRAME = 6,
@@ -11,9 +13,10 @@ enum {
     REGISTER_COUNT = 17,
 };
 
-/* How much of a ucontext_t holds registers_from_context's input. */
+/* How much of a ucontext_t holds registers_from_context's input, and how much the kernel writes. */
 enum {
-    SIGNAL_CONTEXT_SIZE = 256
+    SIGNAL_CONTEXT_SIZE = 256,
+    KERNEL_CONTEXT_SIZE = 304
 };
 
 /* A frame pointer leads to the saved frame pointer and return address: the frame's last words. */

@@ -84,6 +84,11 @@ def test_a_host_may_use_libunwind_itself(tmp_path):
     assert output == "4\n" and report.cum["count_frames"] > 0.2
 
 
+def test_a_sample_calls_none_of_the_hosts_replacements_for_libc(tmp_path):
+    _, report = profiled(compile_program(PROGRAMS / "own_libc.c", tmp_path / "host", "-rdynamic"))
+    assert report.cum["clock_gettime"] > 0.02
+
+
 def test_a_thread_that_a_library_started_before_us_is_sampled(tmp_path):
     library = compile_program(PROGRAMS / "early_thread.c", tmp_path / "pool.so", "-shared", "-fPIC")
     flags = "-Wl,--no-as-needed", library

@@ -127,11 +127,18 @@ def running_stacks(program, profiles, is_wall):
     return [(stack.split(";"), int(value) / 1e9) for stack, value in lines]
 
 
+def is_interrupted(stack):
+    """Whether a sample that belongs to work() was taken in a signal handler above it."""
+    return "spin" in stack[:-1]
+
+
 def check_amounts(stacks, outcome, traits, slack):
     shown = sum(time for stack, time in stacks if "work" in stack)
     share = 0.4 if "ROUGHLY" in traits else 0.15
     at_death = 0.05 if "DIES_OF" in traits else 0
     assert outcome.worked * (1 - share) - slack - at_death <= shown, stacks
+    in_handlers = sum(time for stack, time in stacks if "work" in stack and is_interrupted(stack))
+    assert in_handlers <= 0.1 * shown + slack / 2, stacks
     assert shown <= outcome.worked * (1 + share) + slack, stacks
     if "ORPHANS" not in traits:
         assert sum(time for _, time in stacks) <= outcome.cpu * 1.02 + slack

@@ -23,9 +23,10 @@ SAFE = """_exit _Fork clock_gettime close dup2 execve fexecve pthread_self pthre
 # Where each call through a pointer leads. One that is not listed counts as unsafe.
 POINTERS = {
     "interruption->afterwards": "after_tick",
+    "hooks.handle": "handle_signal",
     "hooks.moved": "move_timers",
     "exec": "execve",
-    "function": "lifecycle_finish lifecycle_before_exec lifecycle_after_exec",
+    "function": "lifecycle_finish lifecycle_before_exec lifecycle_after_exec lifecycle_after_fork",
     "thread->interrupt": "",  # no thread sets one
     "recording->accepts": "accepts",
     # libunwind runs with its cache off and our accessors; see libunwind_step.h.
@@ -42,7 +43,7 @@ POINTERS = {
     "sampler.filter": "",
     "wish->filter": "",
 }
-ASSEMBLY = {"registers_capture": "", "call_on_stack": "on_work_stack lifecycle_finish"}
+ASSEMBLY = {"registers_capture": "", "call_on_stack": "on_work_stack"}
 
 NEVER_TAKEN = {
     # The constructor has filled the table before any handler is installed.

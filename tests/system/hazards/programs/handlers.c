@@ -91,6 +91,28 @@ SCENARIO(has_its_own_profiling_timer)
     CHECK(cpu_time() > 40 * MILLISECOND);
 }
 
+static void tick_often(int number)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number, ._sigev_un._tid = gettid()};
+    timer_t timer;
+    handle(number, count, SA_RESTART);
+    CHECK(timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &(struct itimerspec){{0, 1000}, {0, 1000}}, NULL) == 0);
+    work(USUAL_WORK);
+}
+
+SCENARIO(has_a_sigprof_of_its_own_on_every_tick)
+{
+    tick_often(SIGPROF);
+}
+
+SCENARIO(has_another_signal_on_every_tick, X86_64)
+{
+    signal(SIGPROF, SIG_IGN);
+    tick_often(SIGUSR1);
+}
+
 static void check_own_timer(int number, siginfo_t *details, void *context)
 {
     CHECK(context && details->si_code == SI_TIMER && details->si_value.sival_int == 7);

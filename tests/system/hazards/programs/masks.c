@@ -181,6 +181,20 @@ SCENARIO(hands_its_mask_to_other_programs)
     CHECK(false);
 }
 
+SCENARIO(keeps_its_mask_when_a_vfork_child_clears_its_own)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    block_everything();
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+    pid_t child = vfork();
+    if (child == 0)
+        _exit(sigprocmask(SIG_SETMASK, &none, NULL));
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+    CHECK(status_of(child) == 0);
+    work_with_everything_blocked(NULL);
+}
+
 static volatile bool is_over;
 
 static void *sleep_in_every_way(void *unused)

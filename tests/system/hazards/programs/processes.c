@@ -118,7 +118,7 @@ SCENARIO(forks_in_every_way, PROFILES(6))
     struct clone_args request = {.exit_signal = SIGCHLD};
     pid_t child = syscall(SYS_clone3, &request, sizeof request);
     work_if_child(child < 0 ? fork() : child);
-    CHECK(status_of(clone(cloned, guarded_stack(1 << 14) + (1 << 14), SIGCHLD, NULL)) == 0);
+    CHECK(status_of(clone(cloned, guarded_stack(4096) + 1024, SIGCHLD, NULL)) == 0);
 }
 
 SCENARIO(spawns_in_every_way)
