@@ -101,7 +101,7 @@ static bool give_way(void)
     return true;
 }
 
-bool signals_borrow(int chosen, bool avoid_sigprof, const struct signal_hooks *new_hooks)
+bool signals_borrow(int chosen, const struct signal_hooks *new_hooks)
 {
     HOLD(&lock);
     if (borrowed)
@@ -113,7 +113,7 @@ bool signals_borrow(int chosen, bool avoid_sigprof, const struct signal_hooks *n
         needed = 0;
         return false;
     }
-    if (host_action(first)->sa_handler != SIG_DFL || (avoid_sigprof && !chosen))
+    if (host_action(first)->sa_handler != SIG_DFL)
         give_way();
     update_handler_masks();
     return true;
@@ -218,7 +218,7 @@ void signals_forward(int number, siginfo_t *details, ucontext_t *context)
     if (action.sa_flags & SA_RESETHAND)
         replace_host_action(number, &BY_DEFAULT, NULL);
     /* The host's CPU timer and ours fire on the same ticks, and the sample belongs in `context`. */
-    siginfo_t sample;
+    siginfo_t sample = {0};
     if (number == first && !needed && !(mask & signal_bit(SPARE_SIGNAL)) &&
         signal_take_pending(signal_bit(SPARE_SIGNAL), &sample) > 0) {
         if (sample.si_code == SI_TIMER)

@@ -15,8 +15,8 @@ struct signal_hooks {
 };
 
 /* Does nothing the second time. `chosen` is the user's choice in place of SIGPROF, or 0.
- * `avoid_sigprof` starts with the spare. Call it with signals blocked. */
-bool signals_borrow(int chosen, bool avoid_sigprof, const struct signal_hooks *hooks);
+ * Call it with signals blocked. */
+bool signals_borrow(int chosen, const struct signal_hooks *hooks);
 
 int signals_sampling(void);
 signal_set signals_borrowed(void);

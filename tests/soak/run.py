@@ -84,7 +84,7 @@ def drive(kind, folder, seconds, settings):
 
 
 def growth(readings):
-    """From the least in the second quarter to the least in the last, since collectors make waves."""
+    """From the least in the second quarter to the least in the last, as collectors make waves."""
     quarter = max(len(readings) // 4, 1)
     early, late = readings[-3 * quarter :][:quarter], readings[-quarter:]
     return [min(after) - min(before) for before, after in zip(zip(*early), zip(*late))]

@@ -18,15 +18,15 @@ static bool can_be_handled(int number)
     return number != SIGKILL && number != SIGSTOP && (number <= SIGSYS || number >= SIGRTMIN);
 }
 
-#define EACH_SIGNAL(number)                                                                        \
-    for (int number = 1; (number) <= SIGRTMAX; (number)++)                                         \
+#define EACH_SIGNAL                                                                                \
+    for (int number = 1; number <= SIGRTMAX; number++)                                             \
         if (can_be_handled(number))
 
 SCENARIO(sees_no_handler_of_ours)
 {
     work(USUAL_WORK);
     struct sigaction action;
-    EACH_SIGNAL(number)
+    EACH_SIGNAL
     {
         CHECK(sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
     }
@@ -34,13 +34,13 @@ SCENARIO(sees_no_handler_of_ours)
 
 SCENARIO(handles_every_signal)
 {
-    EACH_SIGNAL(number)
+    EACH_SIGNAL
     {
         handle(number, count, 0);
         raise(number);
     }
     work(USUAL_WORK);
-    EACH_SIGNAL(number)
+    EACH_SIGNAL
     {
         CHECK(received[number] == 1);
     }

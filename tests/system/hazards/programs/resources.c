@@ -72,7 +72,9 @@ SCENARIO(takes_over_high_descriptors)
 SCENARIO(gets_the_lowest_descriptor_every_time)
 {
     for (int round = 0; round < 100; round++) {
-        CHECK(dup(0) == 3 && dup(0) == 4 && close(3) == 0 && close(4) == 0);
+        for (int number = 3; number < 6; number++)
+            CHECK(dup(0) == number);
+        closefrom(3);
         work(USUAL_WORK / 100.0);
     }
 }
