@@ -1,7 +1,6 @@
 #include "python/chain.h"
 
 #include "python/interpreter.h"
-#include "python/thread_state.h"
 
 #include <string.h>
 
@@ -91,12 +90,12 @@ static void place_by_counting(struct walk *walk)
 }
 
 /* Returns whether the chain was sound. */
-static bool follow_chain(struct walk *walk, uintptr_t state)
+static bool follow_chain(struct walk *walk, uintptr_t head)
 {
     const struct python_layout *layout = &cpython.layout;
     struct peek *peek = walk->peek;
-    uintptr_t cframe = peek_word(peek, state + layout->thread_frame);
-    uintptr_t frame = thread_state_frame(peek, state);
+    uintptr_t cframe = head;
+    uintptr_t frame = layout->cframe_previous ? peek_word(peek, head + layout->cframe_frame) : head;
     bool ends_call = true;
     for (int steps = 0; frame && steps < MOST_STEPS; steps++) {
         uint8_t entry = layout->frame_entry ? peek_byte(peek, frame + layout->frame_entry) : 0;
@@ -129,9 +128,9 @@ static bool follow_chain(struct walk *walk, uintptr_t state)
     return ends_call || frame;
 }
 
-bool python_chain_follow(struct peek *peek, uintptr_t state, const struct stack *stack,
+bool python_chain_follow(struct peek *peek, uintptr_t head, const struct stack *stack,
                          struct python_chain *chain)
 {
     memset(chain, 0, offsetof(struct python_chain, links));
-    return follow_chain(&(struct walk){peek, stack, .out = chain}, state);
+    return follow_chain(&(struct walk){peek, stack, .out = chain}, head);
 }

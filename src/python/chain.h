@@ -17,9 +17,10 @@ struct python_chain {
     } links[MAX_SCRIPT_DEPTH];
 };
 
-/* Keeps up to the capacity of `stack`, which may be 0 to find only the root. `stack` has its stack
- * pointers. Returns false if the chain is caught halfway through a change. */
-bool python_chain_follow(struct peek *peek, uintptr_t state, const struct stack *stack,
+/* `head` is the innermost frame, or its cframe where there are such. Keeps up to the capacity of
+ * `stack`, which may be 0 to find only the root. `stack` has its stack pointers. Returns false if
+ * the chain is caught halfway through a change. */
+bool python_chain_follow(struct peek *peek, uintptr_t head, const struct stack *stack,
                          struct python_chain *chain);
 
 /* From 3.14 on, a frame's references to objects carry a flag in their lowest bit. */

@@ -104,12 +104,23 @@ static bool add_frames(struct peek *peek, struct python_frames *frames)
     return is_sound;
 }
 
+static bool read_from(struct peek *peek, uintptr_t head, const struct stack *stack,
+                      struct python_frames *frames)
+{
+    bool is_sound = python_chain_follow(peek, head, stack, &frames->chain);
+    frames->depth = 0;
+    frames->is_cut = frames->chain.is_cut;
+    return is_sound && has_only_code(peek, &frames->chain) && add_frames(peek, frames);
+}
+
 void python_frames_read(struct peek *peek, uintptr_t state, const struct stack *stack,
                         struct python_frames *frames)
 {
-    bool is_sound = python_chain_follow(peek, state, stack, &frames->chain);
-    frames->depth = 0;
-    frames->is_cut = frames->chain.is_cut;
-    if (!is_sound || !has_only_code(peek, &frames->chain) || !add_frames(peek, frames))
+    const struct python_layout *layout = &cpython.layout;
+    uintptr_t head = peek_word(peek, state + layout->thread_frame);
+    /* If the innermost cframe has yet to be filled in, the one before it has all the frames. */
+    if (!read_from(peek, head, stack, frames) &&
+        !(layout->cframe_previous &&
+          read_from(peek, peek_word(peek, head + layout->cframe_previous), stack, frames)))
         frames->chain.root = frames->depth = 0;
 }

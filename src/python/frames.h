@@ -11,6 +11,6 @@ struct python_frames {
     char text[64 * 1024]; /* names are copied at once, since code objects get freed */
 };
 
-/* The arguments are as for python_chain_follow. A chain that is not sound gives no frames. */
+/* `stack` is as for python_chain_follow. A chain that is not sound gives no frames. */
 void python_frames_read(struct peek *peek, uintptr_t state, const struct stack *stack,
                         struct python_frames *frames);

@@ -8,7 +8,7 @@ enum {
     MOST_STEPS = 1 << 16
 };
 
-uintptr_t thread_state_frame(struct peek *peek, uintptr_t state)
+static uintptr_t innermost_frame(struct peek *peek, uintptr_t state)
 {
     const struct python_layout *layout = &cpython.layout;
     uintptr_t frame = peek_word(peek, state + layout->thread_frame);
@@ -20,7 +20,7 @@ uintptr_t thread_state_frame(struct peek *peek, uintptr_t state)
 static pid_t thread_of(struct peek *peek, uintptr_t state)
 {
     uintptr_t handle = peek_word(peek, state + cpython.layout.thread_handle);
-    return thread_state_frame(peek, state) ? peek_int(peek, handle + cpython.thread_id_offset) : 0;
+    return innermost_frame(peek, state) ? peek_int(peek, handle + cpython.thread_id_offset) : 0;
 }
 
 uintptr_t thread_state_find(struct peek *peek, pid_t thread_id)

@@ -1,4 +1,4 @@
-/* Finds a thread's PyThreadState, and its innermost frame. Signal-safe. */
+/* Finds a thread's PyThreadState. Signal-safe. */
 #pragma once
 
 #include "python/peek.h"
@@ -7,5 +7,3 @@
 
 /* The state of a thread that is running Python code, or 0. */
 uintptr_t thread_state_find(struct peek *peek, pid_t thread_id);
-
-uintptr_t thread_state_frame(struct peek *peek, uintptr_t state);

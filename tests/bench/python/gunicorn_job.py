@@ -24,7 +24,7 @@ def children():
 
 
 def burst():
-    for _ in range(16):
+    for _ in range(40):
         connection = HTTPConnection(*listener.getsockname())
         connection.request("GET", "/")
         assert connection.getresponse().read() == b"4890"
