@@ -33,13 +33,6 @@ print-lint-flags: $(BUILT_SOURCES)
 .PHONY: print-lint-flags
 endif
 
-# The loader finds a new library only through its cache, and only in the folders that it knows.
-install-exec-hook:
-	@PATH="$$PATH:/sbin"; if [ -n '$(DESTDIR)' ]; then :; \
-	elif ldconfig -vNX 2>/dev/null | cut -d : -f 1 | grep -qxF '$(libdir)'; then \
-		ldconfig || echo 'Run ldconfig as root, so that programs find libnprof.so.'; \
-	else echo 'For programs to find libnprof.so, add $(libdir) to LD_LIBRARY_PATH.'; fi
-
 # Whole folders are distributed, and running Python in them leaves caches.
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

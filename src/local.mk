@@ -51,8 +51,7 @@ if EVERYTHING
 include %D%/http/local.mk
 endif
 
-# Automake hands these folders to libtool unquoted, which then only writes them into the .la files.
-$(lib_LTLIBRARIES) $(pkglib_LTLIBRARIES): private override libdir = /usr/lib
+include build-aux/install-binaries.mk
 
 include_HEADERS = include/nprof.h
 nprofincludedir = $(includedir)/nprof

@@ -31,9 +31,7 @@ def lay_out(staged: Path, wheel: Path) -> None:
     """Takes what Python needs from an installation. A wheel cannot hold links."""
     native = wheel / "nprof" / "_native"
     shutil.copytree(staged / "python" / "nprof", wheel / "nprof")
-    shutil.copytree(
-        staged / "lib/nprof", native / "lib/nprof", ignore=shutil.ignore_patterns("*.la")
-    )
+    shutil.copytree(staged / "lib/nprof", native / "lib/nprof")
     bundle(native)
     shutil.copy(HERE / "launcher.py", wheel / "_nprof_launcher.py")
     shutil.copytree(staged / "share", wheel / f"{NAME}.data" / "data" / "share")

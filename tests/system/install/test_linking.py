@@ -109,7 +109,7 @@ def test_uninstall_removes_every_file(tmp_path):
     def files():
         return [path for path in tmp_path.rglob("*") if not path.is_dir()]
 
-    make(BUILD, "install", f"DESTDIR={tmp_path}")
+    make(BUILD, "install", f"DESTDIR={tmp_path}/my préfix")
     assert files()
-    make(BUILD, "uninstall", f"DESTDIR={tmp_path}")
+    make(BUILD, "uninstall", f"DESTDIR={tmp_path}/my préfix")
     assert files() == []
