@@ -12,6 +12,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+/* No dump takes this long to write. */
+#define LEFTOVER_AGE (60 * SECOND)
+
 enum {
     MOST_DESCRIBED = 10000,
     LONGEST_DESCRIPTION = 2 * LIVE_NAME_SIZE + 128,
@@ -24,10 +27,12 @@ struct entry {
     uint64_t size, room;
 };
 
-/* Not on the host's heap, which would keep the memory. */
+/* Not on the host's heap, which would keep the memory, and may be made for one thread alone. So
+ * opendir and qsort are out too. */
 struct listing {
     struct buffer entries;
     size_t count;
+    bool removes_leftovers;
 };
 
 static bool link_status(int directory, const char *path, struct stat *status)
@@ -72,42 +77,6 @@ bool live_folder_find(const struct live_folder *folder, const char *id, char pat
            link_status(AT_FDCWD, path, &status) && S_ISREG(status.st_mode);
 }
 
-static int compare_ages(const void *left, const void *right)
-{
-    const struct entry *a = left, *b = right;
-    int64_t difference = a->modified != b->modified ? a->modified - b->modified
-                                                    : a->name.start_time - b->name.start_time;
-    return (difference > 0) - (difference < 0);
-}
-
-static struct listing list_profiles(const struct live_folder *folder)
-{
-    struct listing listing = {0};
-    DIR *directory = is_trusted(folder) ? opendir(folder->path) : NULL;
-    for (struct dirent *file; directory && (file = readdir(directory));) {
-        struct live_name name;
-        struct stat status;
-        if (!live_name_read(file->d_name, &name) ||
-            !link_status(dirfd(directory), file->d_name, &status) || !S_ISREG(status.st_mode) ||
-            !buffer_reserve(&listing.entries, (listing.count + 1) * sizeof(struct entry)))
-            continue;
-        off_t on_disk = status.st_blocks * BLOCK_SIZE;
-        ((struct entry *)listing.entries.data)[listing.count++] =
-            (struct entry){name, time_from_timespec(status.st_mtim), status.st_size,
-                           on_disk > status.st_size ? on_disk : status.st_size};
-    }
-    if (directory)
-        closedir(directory);
-    return listing;
-}
-
-static struct entry *oldest_first(struct listing *listing)
-{
-    if (listing->count)
-        qsort(listing->entries.data, listing->count, sizeof(struct entry), compare_ages);
-    return listing->entries.data;
-}
-
 static bool holds_profile(int file)
 {
     static const char HEAP_START[] = "heap profile:";
@@ -121,10 +90,9 @@ static bool holds_profile(int file)
 }
 
 /* Returns whether it is gone; another process may have been quicker. Writers hold a lock. */
-static bool remove_profile(const struct live_folder *folder, const struct live_name *name)
+static bool remove_profile(const struct live_folder *folder, const char *id)
 {
-    char id[LIVE_NAME_SIZE], path[PATH_MAX];
-    live_name_write(name, id);
+    char path[PATH_MAX];
     live_folder_join(folder, id, path);
     int file = file_open(path, O_RDONLY | O_NOFOLLOW);
     if (file < 0)
@@ -136,9 +104,83 @@ static bool remove_profile(const struct live_folder *folder, const struct live_n
     return result == 0 || result == -ENOENT;
 }
 
+/* A process that is killed while it writes a heap dump leaves ID.PID.tmp. */
+static bool read_temporary_name(const char *file, struct live_name *name)
+{
+    const char *suffix = strrchr(file, '.');
+    const char *process = suffix ? memrchr(file, '.', suffix - file) : NULL;
+    if (!process || strcmp(suffix, ".tmp") != 0)
+        return false;
+    char id[LIVE_NAME_SIZE];
+    struct text text = TEXT_IN(id);
+    text_add_bytes(&text, file, process++ - file);
+    uint64_t number;
+    return live_name_read(id, name) && text_read_number(&process, 10, &number) &&
+           process == suffix && number == name->process_id;
+}
+
+static void visit(const struct live_folder *folder, int directory, const char *file,
+                  struct listing *listing)
+{
+    struct live_name name;
+    struct stat status;
+    bool is_profile = live_name_read(file, &name);
+    if (!(is_profile || (listing->removes_leftovers && read_temporary_name(file, &name))) ||
+        !link_status(directory, file, &status) || !S_ISREG(status.st_mode))
+        return;
+    int64_t modified = time_from_timespec(status.st_mtim);
+    off_t on_disk = status.st_blocks * BLOCK_SIZE;
+    if (!is_profile && modified < time_now(CLOCK_REALTIME) - LEFTOVER_AGE)
+        remove_profile(folder, file);
+    if (is_profile &&
+        buffer_reserve(&listing->entries, (listing->count + 1) * sizeof(struct entry)))
+        ((struct entry *)listing->entries.data)[listing->count++] = (struct entry){
+            name, modified, status.st_size, on_disk > status.st_size ? on_disk : status.st_size};
+}
+
+static void list_profiles(const struct live_folder *folder, struct listing *listing)
+{
+    int directory = is_trusted(folder) ? file_open(folder->path, O_RDONLY | O_DIRECTORY) : -1;
+    if (directory < 0)
+        return;
+    _Alignas(struct dirent64) char block[4096] = {0};
+    for (long size; (size = system_call(SYS_getdents64, directory, block, sizeof block)) > 0;) {
+        for (const char *next = block; next < block + size;) {
+            const struct dirent64 *file = (const void *)next;
+            visit(folder, directory, file->d_name, listing);
+            next += file->d_reclen;
+        }
+    }
+    file_close(directory);
+}
+
+static bool is_older(const struct entry *a, const struct entry *b)
+{
+    return a->modified != b->modified ? a->modified < b->modified
+                                      : a->name.start_time < b->name.start_time;
+}
+
+/* Shell's sort, with Gonnet's gaps. */
+static struct entry *oldest_first(struct listing *listing)
+{
+    struct entry *entries = listing->entries.data;
+    for (size_t gap = listing->count; gap > 1;) {
+        gap = gap < 5 ? 1 : gap * 5 / 11;
+        for (size_t next = gap; next < listing->count; next++) {
+            struct entry entry = entries[next];
+            size_t place = next;
+            for (; place >= gap && is_older(&entry, &entries[place - gap]); place -= gap)
+                entries[place] = entries[place - gap];
+            entries[place] = entry;
+        }
+    }
+    return entries;
+}
+
 void live_folder_trim(const struct live_folder *folder, int64_t spare_from)
 {
-    struct listing listing = list_profiles(folder);
+    struct listing listing = {.removes_leftovers = true};
+    list_profiles(folder, &listing);
     const struct entry *entries = listing.entries.data;
     uint64_t total = 0;
     for (size_t i = 0; i < listing.count; i++)
@@ -147,7 +189,9 @@ void live_folder_trim(const struct live_folder *folder, int64_t spare_from)
         oldest_first(&listing);
     for (size_t i = 0; i < listing.count && total > folder->max_size; i++) {
         const struct live_name *name = &entries[i].name;
-        if (!(name->is_capture && name->start_time >= spare_from) && remove_profile(folder, name))
+        char id[LIVE_NAME_SIZE];
+        live_name_write(name, id);
+        if (!(name->is_capture && name->start_time >= spare_from) && remove_profile(folder, id))
             total -= entries[i].room;
     }
     buffer_deinit(&listing.entries);
@@ -171,7 +215,8 @@ static void describe(struct text *text, const struct entry *entry)
 
 char *live_folder_describe(const struct live_folder *folder)
 {
-    struct listing listing = list_profiles(folder);
+    struct listing listing = {0};
+    list_profiles(folder, &listing);
     const struct entry *entries = oldest_first(&listing);
     size_t count = listing.count < MOST_DESCRIBED ? listing.count : MOST_DESCRIBED;
     size_t capacity = (count + 1) * LONGEST_DESCRIPTION;

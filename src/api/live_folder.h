@@ -23,7 +23,8 @@ void live_folder_join(const struct live_folder *folder, const char *id, char pat
 bool live_folder_find(const struct live_folder *folder, const char *id, char path[PATH_MAX]);
 
 /* Removes the oldest profiles until the rest fit in its size. It spares those that are being
- * written, and captures that began at or after `spare_from`, in Unix nanoseconds. */
+ * written, and captures that began at or after `spare_from`, in Unix nanoseconds. What killed
+ * writers left half done goes too. It does not call malloc. */
 void live_folder_trim(const struct live_folder *folder, int64_t spare_from);
 
 /* The newest profiles as JSON, from malloc; or NULL. */

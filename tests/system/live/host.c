@@ -113,7 +113,7 @@ static double obey(const char *command, char *word)
     else if (!strcmp(command, "daemon"))
         return daemon(1, 1) ? -1 : getpid();
     else if (!strcmp(command, "exec"))
-        execl("/proc/self/exe", "again", NULL);
+        execl("/proc/self/exe", word[0] ? word : "again", NULL);
     else if (!strcmp(command, "system"))
         return system(word);
     else if (!strcmp(command, "setuid"))

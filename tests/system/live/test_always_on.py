@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
-from support.build import nprof
+from support.build import compile_program, nprof
 from support.peers import go_pprof
 from support.top import parse_top, top
 from system.live.services import wait_until
@@ -120,6 +120,29 @@ def test_a_service_that_never_lives_to_rotate_keeps_to_the_limit(always_on, fold
     assert 2 <= len(list(folder.iterdir())) <= 4 and list(folder.glob(f"*_{service.pid}_*"))
 
 
+def test_what_a_killed_writer_left_is_removed(always_on, folder):
+    folder.mkdir()
+    name = "host_a_7_20200101T000000.000000Z.heap.nprof.{}.tmp".format
+    left, foreign = folder / name(7), folder / name(8)
+    in_progress = folder / name(7).replace("_a_", "_b_")
+    for path in left, foreign, in_progress:
+        path.write_text("heap profile: 1: ")
+    for path in left, foreign:
+        os.utime(path, (1e9, 1e9))
+    always_on().end()
+    assert set(folder.glob("*.tmp")) == {foreign, in_progress}
+
+
+def test_rotation_never_calls_an_allocator_made_for_one_thread(always_on, folder, tmp_path):
+    source = Path(__file__).with_name("lone_allocator.c")
+    allocator = compile_program(source, tmp_path / "lone.so", "-shared", "-fPIC", "-D_GNU_SOURCE")
+    service = always_on(LD_PRELOAD=allocator, NPROF_ROTATE="100ms", NPROF_DIR_MAX_SIZE="24K")
+    service.tell("fill 8")
+    for _ in range(6):
+        wait_for_rotation(service, folder)
+    assert service.end() == 0
+
+
 def test_a_removed_folder_comes_back(always_on, folder):
     service = always_on(NPROF_ROTATE="100ms")
     folder.rename(folder.with_name("moved"))
@@ -144,6 +167,15 @@ def test_a_span_of_time_picks_files(always_on, folder):
     assert filled("-inuse_space") == approx(96, rel=0.01)
     assert filled("-inuse_space", f"-until={middle}") == approx(64, rel=0.01)
     assert filled("-alloc_space", f"-since={middle}") == approx(32, rel=0.01)
+
+
+def test_allocations_add_up_over_a_restart_with_the_same_process_id(always_on, folder):
+    service = always_on()
+    service.tell("fill 64")
+    service.tell("exec host"), service.tell("fill 16"), service.end()
+    assert len(list(folder.glob(f"host_*_{service.pid}_*.heap.nprof"))) == 2
+    assert top(folder, "-alloc_space", unit="B").cum["fill_cache"] == approx(80 * MB, rel=0.01)
+    assert top(folder, "-inuse_space", unit="B").cum["fill_cache"] == approx(16 * MB, rel=0.01)
 
 
 def test_the_main_profile_runs_beside_it_with_its_own_threads(always_on, folder, tmp_path):

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "profile/diagnostics.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -92,6 +93,26 @@ static int64_t end_of_the_living(const GArray *files, const struct folder_query 
     return newest - interval - ROTATION_SLACK;
 }
 
+/* A dump's first note, which has the time at which its process began. */
+static char *read_origin(const struct file *file)
+{
+    char start[512] = "";
+    FILE *stream = fopen(file->path, "re");
+    if (stream) {
+        start[fread(start, 1, sizeof start - 1, stream)] = '\0';
+        fclose(stream);
+    }
+    const char *note = strstr(start, "# note ") ?: "";
+    return g_strndup(note, strcspn(note, "\r\n"));
+}
+
+/* A container that restarts keeps its host name and its process id, and so does an exec. */
+static bool is_same_run(const struct file *a, const struct file *b)
+{
+    g_autofree char *first = read_origin(a), *second = read_origin(b);
+    return g_str_equal(first, second);
+}
+
 /* Each dump counts from the start of its process, so the last one stands for them all. */
 static void select_dumps(const GArray *files, const struct folder_query *query, GPtrArray *paths,
                          GPtrArray *earlier)
@@ -100,7 +121,8 @@ static void select_dumps(const GArray *files, const struct folder_query *query, 
     int64_t least_end = is_cumulative ? 0 : end_of_the_living(files, query);
     for (size_t index = 0; index < files->len; index++) {
         const struct file *file = &g_array_index(files, struct file, index);
-        bool goes_on = is_in_span(successor(files, index), query);
+        const struct file *next = successor(files, index);
+        bool goes_on = is_in_span(next, query) && (!is_cumulative || is_same_run(file, next));
         if (is_in_span(file, query) && !goes_on && file->end_time >= least_end)
             g_ptr_array_add(paths, g_strdup(file->path));
         else if (!is_in_span(file, query) && goes_on && is_cumulative)
