@@ -201,35 +201,52 @@ static void act_by_default(int number, siginfo_t *details)
     install(number, NULL);
 }
 
-void signals_forward(int number, siginfo_t *details, ucontext_t *context)
+/* The host's CPU timer and ours fire on the same ticks, and the sample belongs in `context`. */
+static void take_pending_sample(ucontext_t *context)
+{
+    siginfo_t details = {0};
+    if (signal_take_pending(signal_bit(SPARE_SIGNAL), &details) <= 0)
+        return;
+    if (details.si_code == SI_TIMER)
+        hooks.handle(SPARE_SIGNAL, &details, context);
+    else
+        send_again(SPARE_SIGNAL, &details, true);
+}
+
+typedef void handler_function(int number, siginfo_t *details, void *context);
+
+/* Returns the host's handler, with the mask set for it, or NULL. */
+__attribute__((noinline)) static handler_function *prepare_handler(int number, siginfo_t *details,
+                                                                   ucontext_t *context)
 {
     signal_set mask = signal_set_load(&context->uc_sigmask);
     if (hidden_mask_get(mask) & signal_bit(number)) {
         defer(number, details, context);
-        return;
+        return NULL;
     }
     struct sigaction action;
     replace_host_action(number, NULL, &action);
     if (action.sa_handler == SIG_DFL)
         act_by_default(number, details);
     if (!is_handler(&action))
-        return;
+        return NULL;
 
     if (action.sa_flags & SA_RESETHAND)
         replace_host_action(number, &BY_DEFAULT, NULL);
-    /* The host's CPU timer and ours fire on the same ticks, and the sample belongs in `context`. */
-    siginfo_t sample = {0};
-    if (number == first && !needed && !(mask & signal_bit(SPARE_SIGNAL)) &&
-        signal_take_pending(signal_bit(SPARE_SIGNAL), &sample) > 0) {
-        if (sample.si_code == SI_TIMER)
-            hooks.handle(SPARE_SIGNAL, &sample, context);
-        else
-            send_again(SPARE_SIGNAL, &sample, true);
-    }
+    if (number == first && !(mask & signal_bit(SPARE_SIGNAL)))
+        take_pending_sample(context);
     mask |= signal_set_load(&action.sa_mask);
     signal_mask_change(SIG_SETMASK,
                        action.sa_flags & SA_NODEFER ? mask : mask | signal_bit(number));
-    action.sa_sigaction(number, details, context);
+    return action.sa_sigaction;
+}
+
+void signals_forward(int number, siginfo_t *details, ucontext_t *context)
+{
+    /* As a tail call, this leaves no frame of ours under the host's handler. */
+    handler_function *host_handler = prepare_handler(number, details, context);
+    if (host_handler)
+        host_handler(number, details, context);
 }
 
 void signals_avoid_alternate_stacks(void)

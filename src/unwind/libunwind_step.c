@@ -3,7 +3,7 @@
 #include "base/lock.h"
 #include "base/signal_set.h"
 #include "unwind/signed_returns.h"
-#include "unwind/table_search.h"
+#include "unwind/table_check.h"
 
 #include <dlfcn.h>
 #include <libunwind.h>
@@ -40,18 +40,12 @@ static struct lock lock;
 static _Atomic pid_t thread_inside;
 static uintptr_t library_start, library_size;
 
-/* A step reads a few thousand words at the most; a wrong table can make it loop for ever. */
-enum {
-    MOST_READS = 100000
-};
-
 struct step {
     const struct placement *placement;
     struct table_index index;
     struct signed_returns signed_returns;
     const struct registers *registers;
     struct stack_reader *reader;
-    unsigned reads;
     bool needed_unknown_register;
 };
 
@@ -91,7 +85,7 @@ __attribute__((no_sanitize_address)) static int access_memory(unw_addr_space_t f
 {
     (void)from;
     struct step *step = argument;
-    if (write || ++step->reads > MOST_READS)
+    if (write)
         return -UNW_EINVAL;
     if (address % sizeof *value == 0 && address >= (uintptr_t)step->index.first &&
         address < (uintptr_t)step->index.limit) {
@@ -175,6 +169,10 @@ enum step_result libunwind_step(const struct placement *placement, uintptr_t add
     struct registers callee = *registers;
     callee.values[REGISTER_PC] = address;
     struct step step = {.placement = placement, .registers = &callee, .reader = reader};
+    struct table_entry entry;
+    if (!table_search(placement, address, &entry) || !table_entry_is_harmless(&entry))
+        return STEP_FAILED;
+
     BLOCK_SIGNALS(saved);
     HOLD(&lock);
     if (!space || !table_index_open(placement, &step.index))

@@ -17,6 +17,8 @@ libhost_la_SOURCES += \
 	%D%/signed_returns.h \
 	%D%/stack_reader.c \
 	%D%/stack_reader.h \
+	%D%/table_check.c \
+	%D%/table_check.h \
 	%D%/table_cursor.h \
 	%D%/table_rule.c \
 	%D%/table_rule.h \

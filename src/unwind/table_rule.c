@@ -192,7 +192,7 @@ union rule table_rule(const struct placement *placement, uintptr_t address)
         return (union rule){.kind = RULE_SIGNAL_FRAME};
 
     struct machine machine = {.entry = &entry, .remaining = address - entry.start};
-    if (entry.is_unusual || !run(&machine, entry.common_program))
+    if (!run(&machine, entry.common_program))
         return (union rule){.kind = RULE_COMPLEX};
     machine.initial = machine.row;
     return run(&machine, entry.program) ? compress(&machine.row)

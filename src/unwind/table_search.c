@@ -141,11 +141,8 @@ __attribute__((flatten)) bool table_search(const struct placement *placement, ui
     __builtin_prefetch((const void *)(origin + row->entry + CACHE_LINE));
     uintptr_t common = (uintptr_t)cursor.next;
     common -= cursor_fixed(&cursor, 4);
-    if (cursor.failed)
+    if (cursor.failed || !read_common_record(open_record(&index, (const void *)common), entry))
         return false;
-    entry->is_unusual = !read_common_record(open_record(&index, (const void *)common), entry);
-    if (entry->is_unusual)
-        return true;
 
     cursor_skip(&cursor, 4); /* the start, which the index has given */
     uint64_t size = cursor_fixed(&cursor, 4);

@@ -21,8 +21,8 @@ struct table_entry {
     uint64_t code_factor;
     int64_t data_factor;
     bool is_signal_frame;
-    bool is_unusual; /* in a form that no compiler writes: only `start` is set */
     struct cursor common_program, program;
 };
 
+/* An entry in a form that no compiler writes counts as none. */
 bool table_search(const struct placement *placement, uintptr_t address, struct table_entry *entry);

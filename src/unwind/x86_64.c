@@ -5,7 +5,10 @@
 #include <stddef.h>
 #include <string.h>
 
-void registers_from_context(struct registers *registers, const ucontext_t *context)
+/* These read wherever a stack led, which may be where a sanitizer forbids. */
+#define READS_ANYWHERE __attribute__((no_sanitize("address", "alignment")))
+
+READS_ANYWHERE void registers_from_context(struct registers *registers, const ucontext_t *context)
 {
     static const unsigned char places[REGISTER_COUNT] = {
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
@@ -16,16 +19,18 @@ void registers_from_context(struct registers *registers, const ucontext_t *conte
     registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
 }
 
-uintptr_t signal_frame_context(const struct registers *registers)
+READS_ANYWHERE uintptr_t signal_frame_context(const struct registers *registers)
 {
     /* mov $SYS_rt_sigreturn, %rax; syscall */
     static const unsigned char code[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
-    return memcmp((const void *)registers->values[REGISTER_PC], code, sizeof code) == 0
-               ? registers->values[REGISTER_STACK]
-               : 0;
+    const unsigned char *found = (const unsigned char *)registers->values[REGISTER_PC];
+    for (size_t i = 0; i < sizeof code; i++)
+        if (found[i] != code[i])
+            return 0;
+    return registers->values[REGISTER_STACK];
 }
 
-bool follows_call(uintptr_t address, uintptr_t *target)
+READS_ANYWHERE bool follows_call(uintptr_t address, uintptr_t *target)
 {
     enum {
         DIRECT_CALL = 0xe8,

@@ -75,6 +75,7 @@ class Outcome:
     output: str
     worked: float
     cpu: float
+    in_kernel: float
 
 
 def run_scenario(program, name, folder, settings):
@@ -102,7 +103,7 @@ def run_scenario(program, name, folder, settings):
         host.returncode = os.waitstatus_to_exitcode(status)
     worked, _, gave_up = TALLY.unpack((folder / "tally").read_bytes())
     cpu = usage.ru_utime + usage.ru_stime
-    return Outcome(gave_up or host.returncode, output.decode(), worked / 1e9, cpu)
+    return Outcome(gave_up or host.returncode, output.decode(), worked / 1e9, cpu, usage.ru_stime)
 
 
 def check_host(outcome, traits):
@@ -139,7 +140,9 @@ def check_amounts(stacks, outcome, traits, slack):
     assert outcome.worked * (1 - share) - slack - at_death <= shown, stacks
     in_handlers = sum(time for stack, time in stacks if "work" in stack and is_interrupted(stack))
     assert in_handlers <= 0.1 * shown + slack / 2, stacks
-    assert shown <= outcome.worked * (1 + share) + slack, stacks
+    # Time in the kernel may wait this long for a tick, and so be charged to what comes next.
+    late = min(outcome.in_kernel, 0.032)
+    assert shown <= outcome.worked * (1 + share) + slack + late, stacks
     if "ORPHANS" not in traits:
         assert sum(time for _, time in stacks) <= outcome.cpu * 1.02 + slack
 

@@ -39,7 +39,7 @@ POINTERS = {
     "cpython.own_thread_state": "",
     "cpython.first_interpreter": "",
     # The host's own.
-    "action.sa_sigaction": "",
+    "host_handler": "",
     "sampler.filter": "",
     "wish->filter": "",
 }

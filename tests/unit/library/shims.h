@@ -59,6 +59,9 @@ struct shim_rule {
 /* The rule at `distance` from `tables`, which begin with .eh_frame_hdr. */
 struct shim_rule shim_rule_at(const unsigned char *tables, size_t size, int64_t distance);
 
+/* Has libunwind take one step there. Returns whether it could. */
+bool shim_libunwind_step(const unsigned char *tables, size_t size, int64_t distance);
+
 struct shim_registers {
     unsigned stack, frame, return_address;
 };

@@ -1,6 +1,7 @@
 #include "shims.h"
 
 #include "base/system.h"
+#include "unwind/libunwind_step.h"
 #include "unwind/table_rule.h"
 #include "unwind/unwind.h"
 
@@ -28,6 +29,18 @@ static struct stack_extent *prepare(void)
         stack_extent_init(&extent);
     }
     return &extent;
+}
+
+bool shim_libunwind_step(const unsigned char *tables, size_t size, int64_t distance)
+{
+    struct object object = {.base = (uintptr_t)tables, .tables_limit = size};
+    struct placement placement = {
+        .start = object.base + distance, .size = 1, .object = &object, .table_index = tables};
+    struct registers registers;
+    struct stack_reader reader;
+    registers_capture(&registers);
+    stack_reader_init(&reader, prepare(), registers.values[REGISTER_STACK]);
+    return libunwind_step(&placement, placement.start, &registers, &reader) == STEP_DONE;
 }
 
 __attribute__((noinline)) int shim_backtrace(uint64_t *frames, int capacity)

@@ -129,6 +129,33 @@ TEST(TableRule, ReadsNothingOutsideDamagedTables)
     munmap(memory, 3 * page);
 }
 
+TEST(Libunwind, SurvivesAnyRulesAndExpressions)
+{
+    const Bytes most_negative = {0x0e, 0, 0, 0, 0, 0, 0, 0, 0x80}, minus_one = {0x09, 0xff};
+    std::mt19937 random(9);
+    int steps = 0;
+    for (int round = 0; round < 60000; round++) {
+        Bytes expression, program = USUAL;
+        for (unsigned length = random() % 6; length--;) {
+            const Bytes choices[] = {most_negative, minus_one, Bytes(1, random() % 0x32),
+                                     Bytes(1, random())};
+            const Bytes &chosen = choices[random() % 4];
+            expression.insert(expression.end(), chosen.begin(), chosen.end());
+        }
+        if (round % 2) {
+            program = {0x0f, static_cast<unsigned char>(expression.size())};
+            program.insert(program.end(), expression.begin(), expression.end());
+        }
+        Bytes tables = tables_for({program});
+        size_t size = tables.size();
+        tables.resize(size + 8);
+        for (unsigned damage = round % 2 ? 0 : 2; damage--;)
+            tables[random() % size] = random() % 2 ? random() : random() % 0x18;
+        steps += shim_libunwind_step(tables.data(), size, FUNCTIONS + random() % 2);
+    }
+    EXPECT_GT(steps, 100);
+}
+
 // The callers of this function, by libgcc's unwinder and by ours.
 __attribute__((noinline)) void expect_the_callers_that_libgcc_finds()
 {

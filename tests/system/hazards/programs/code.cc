@@ -116,14 +116,14 @@ MISDESCRIBED(leads_to_nowhere, ".cfi_def_cfa %rbp, 16");
 MISDESCRIBED(leads_to_itself, ".cfi_def_cfa %rsp, 0");
 MISDESCRIBED(leads_far_away, ".cfi_def_cfa %rsp, 0x7ffffff0");
 MISDESCRIBED(claims_a_signal, ".cfi_signal_frame\n.cfi_def_cfa %rbp, 16");
-/* The frame's address is an expression: one that jumps back for ever, and one that reads 0. */
-MISDESCRIBED(never_ends, ".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");
+MISDESCRIBED(never_ends, ".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff"); /* an expression that loops */
+MISDESCRIBED(names_no_register, ".cfi_def_cfa_offset 16\n.cfi_register %r14, 3000000");
 MISDESCRIBED(reads_null, ".cfi_escape 0x0f, 2, 0x30, 0x06");
 
 SCENARIO(has_wrong_unwind_tables, CUT, X86_64)
 {
     for (auto function : {leads_to_nowhere, leads_to_itself, leads_far_away, claims_a_signal,
-                          never_ends, reads_null})
+                          never_ends, names_no_register, reads_null})
         function(USUAL_WORK / 5.0);
 }
 
