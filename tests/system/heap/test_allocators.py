@@ -125,6 +125,7 @@ def test_the_constructors_of_other_libraries_are_seen(family_object, plugin):
     program = compile_program(family_object, "p", "-Wl,--no-as-needed", plugin, compiler="c++")
     run([program.resolve()], env={**EXACT, **preload(LIBRARY)})
     assert amounts()["plugin_constructor"] == 1000
+    assert not [name for name in amounts() if name.startswith("[cut")]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-/* Stands for a malloc that only the first thread may call, as a program with one thread can have. */
+/* Stands for the malloc of a program with one thread: no other thread may call it. */
 #include <stdlib.h>
 #include <unistd.h>
 

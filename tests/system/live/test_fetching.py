@@ -2,6 +2,8 @@
 
 import shutil
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -84,10 +86,51 @@ def test_nprof_explains_a_failure_without_the_password(endpoint):
                 "-timeout",
             ),
             ([f"http://a:{TOKEN}@127.0.0.1:port"], "a URL is not like"),
+            ([service.url("/pprof/heap", TOKEN).removeprefix("http://")], "put http:// in front"),
         ]:
             result = nprof("-top", *words, check=False)
             assert result.returncode == 1 and complaint in result.stderr, result.stderr
             assert TOKEN not in result.stderr
+
+
+@pytest.mark.parametrize("path", ["", "/pprof", "/debug/pprof/"])
+def test_a_url_that_names_no_profile_follows_the_sample_type(endpoint, path):
+    service = endpoint()
+    service.tell("fill 16")
+    assert "fill_cache" in top(service.url(path, TOKEN), "-inuse_space", unit="B").cum
+
+
+class BareServer(BaseHTTPRequestHandler):
+    """Follows gperftools' "pprof and Remote Servers"."""
+
+    def answer(self, status, text):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def do_GET(self):
+        counts = "1: 4096 [1: 4096] @"
+        self.answer(200, f"heap profile: {counts} heapprofile\n{counts} 0x401010 0x402010\n")
+
+    def do_POST(self):
+        addresses = self.rfile.read(int(self.headers["Content-Length"])).decode().split("+")
+        names = {"0x401": "_ZN4shop4fillEv", "0x402": "serve"}
+        lines = "".join(f"{address}\t{names[address[:5]]}\n" for address in addresses)
+        answers = {"/pprof/symbol": (200, lines), "/odd/symbol": (200, "0x\n<html>")}
+        self.answer(*answers.get(self.path, (404, "")))
+
+
+def test_nprof_asks_another_server_for_names(tmp_path):
+    with HTTPServer(("127.0.0.1", 0), BareServer) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/{{}}/heap".format
+        assert top(url("pprof"), unit="B").cum == {"shop::fill": 4096, "serve": 4096}
+        (saved,) = (tmp_path / "fetched").iterdir()
+        assert "serve" in top(saved, unit="B").cum
+        for words in [url("odd")], [url("none")], [url("pprof"), "-symbolize=local"]:
+            table = top(*words, unit="B")
+            assert table.total == 4096 and "serve" not in table.cum
+        server.shutdown()
 
 
 def test_nprof_fetches_from_a_go_program(launch):

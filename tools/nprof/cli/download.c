@@ -40,7 +40,7 @@ static void refuse(long status, const GString *body, GError **error)
          status == 401 ? "; set NPROF_TOKEN or NPROF_TOKEN_FILE to its token" : "");
 }
 
-GBytes *download_profile(const struct download *request, GError **error)
+GBytes *download(const struct download *request, GError **error)
 {
     static GOnce loading = G_ONCE_INIT;
     void *library = g_once(&loading, load_library, NULL);
@@ -64,6 +64,8 @@ GBytes *download_profile(const struct download *request, GError **error)
         set(transfer, CURLOPT_NOPROXY, "localhost,127.0.0.1,::1");
     if (g_getenv("SSL_CERT_FILE"))
         set(transfer, CURLOPT_CAINFO, g_getenv("SSL_CERT_FILE"));
+    if (request->question)
+        set(transfer, CURLOPT_POSTFIELDS, request->question);
     set(transfer, CURLOPT_HTTPHEADER, headers);
     set(transfer, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     set(transfer, CURLOPT_FOLLOWLOCATION, 1L);

@@ -1,6 +1,7 @@
 #include "cli/fetch.h"
 
 #include "cli/download.h"
+#include "cli/remote_names.h"
 #include "profile/diagnostics.h"
 #include "read/read.h"
 
@@ -15,7 +16,7 @@ enum {
 
 struct fetch {
     const char *source, *token;
-    const struct source_options *options;
+    const struct fetch_options *options;
     GThread *thread;
     char *path;
     GError *error;
@@ -90,6 +91,15 @@ static char *save(GBytes *bytes, const char *host, const char *route, GError **e
     return path;
 }
 
+/* A URL may end at the server, or at its index of profiles. */
+static char *complete_route(const char *path, bool wants_heap)
+{
+    const char *kind = wants_heap ? "heap" : "profile";
+    if (g_regex_match_simple("/pprof/?$", path, G_REGEX_RAW, 0))
+        return g_build_path("/", path, kind, NULL);
+    return strlen(path) > 1 ? g_strdup(path) : g_strconcat("/debug/pprof/", kind, NULL);
+}
+
 static char *fetch_one(const struct fetch *fetch, GError **error)
 {
     const GUriFlags flags = G_URI_FLAGS_ENCODED | G_URI_FLAGS_NON_DNS | G_URI_FLAGS_PARSE_RELAXED;
@@ -100,8 +110,8 @@ static char *fetch_one(const struct fetch *fetch, GError **error)
     }
     bool is_unix = g_str_equal(g_uri_get_scheme(given), UNIX_SCHEME);
     g_autofree char *host = g_uri_unescape_string(g_uri_get_host(given), NULL);
-    const char *route = g_uri_get_path(given), *user = g_uri_get_userinfo(given);
-    route = strlen(route) > 1 ? route : "/debug/pprof/profile";
+    g_autofree char *route = complete_route(g_uri_get_path(given), fetch->options->wants_heap);
+    const char *user = g_uri_get_userinfo(given);
     long seconds = fetch->options->seconds;
     g_autofree char *query = timed_query(g_uri_get_query(given), &seconds);
     g_autofree char *name = g_uri_join(flags, g_uri_get_scheme(given), NULL, g_uri_get_host(given),
@@ -118,13 +128,19 @@ static char *fetch_one(const struct fetch *fetch, GError **error)
     };
 
     warn_user("fetching %s", name);
-    g_autoptr(GBytes) bytes = download_profile(&request, error);
+    g_autoptr(GBytes) bytes = download(&request, error);
     if (!bytes) {
         g_prefix_error(error, "%s: ", name);
         return NULL;
     }
     g_autoptr(Profile) readable = read_profile_bytes(bytes, name, error);
-    return readable ? save(bytes, host ? host : "", route, error) : NULL;
+    if (!readable)
+        return NULL;
+    g_autofree char *symbol_url = g_uri_resolve_relative(url, "symbol", flags, NULL);
+    request.url = symbol_url;
+    g_autoptr(GBytes) named =
+        fetch->options->wants_names ? add_remote_names(bytes, readable, request) : NULL;
+    return save(named ? named : bytes, host ? host : "", route, error);
 }
 
 static void *run_fetch(void *pointer)
@@ -134,7 +150,7 @@ static void *run_fetch(void *pointer)
     return NULL;
 }
 
-bool fetch_profiles(const GPtrArray *urls, const struct source_options *options, GPtrArray *paths,
+bool fetch_profiles(const GPtrArray *urls, const struct fetch_options *options, GPtrArray *paths,
                     GError **error)
 {
     g_autofree char *token = NULL;

@@ -2,11 +2,18 @@
  * cannot be taken again. */
 #pragma once
 
-#include "cli/options.h"
+#include <glib.h>
+#include <stdbool.h>
 
 bool is_url(const char *source);
 
+struct fetch_options {
+    int seconds, timeout; /* 0 if not given */
+    bool wants_heap;      /* from a URL that names no profile */
+    bool wants_names;     /* from the server, if the profile comes without */
+};
+
 /* Fetches all of `urls` at once, and adds the paths of their files to `paths`, which owns them. One
  * that fails gets a warning, unless they all do. */
-bool fetch_profiles(const GPtrArray *urls, const struct source_options *options, GPtrArray *paths,
+bool fetch_profiles(const GPtrArray *urls, const struct fetch_options *options, GPtrArray *paths,
                     GError **error);

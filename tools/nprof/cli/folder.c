@@ -148,10 +148,15 @@ static bool refuse_span(const char *folder, const GArray *files, GError **error)
                 folder, from, to);
 }
 
+bool is_heap_sample_type(const char *sample_type)
+{
+    return g_regex_match_simple("^(inuse|alloc|peak)", sample_type, G_REGEX_RAW, 0);
+}
+
 bool folder_select(const char *folder, const struct folder_query *query, GPtrArray *paths,
                    GPtrArray *earlier, GError **error)
 {
-    bool is_heap = g_regex_match_simple("^(inuse|alloc|peak)", query->sample_type, 0, 0);
+    bool is_heap = is_heap_sample_type(query->sample_type);
     g_autoptr(GArray) files = list_files(folder, is_heap ? LIVE_HEAP : LIVE_CPU, error);
     if (!files)
         return false;

@@ -10,6 +10,8 @@ struct folder_query {
     int64_t since, until;    /* Unix nanoseconds */
 };
 
+bool is_heap_sample_type(const char *sample_type);
+
 /* Adds the files whose sum answers the query to `paths`, and to `earlier` the heap dumps that must
  * be taken from that sum. Both arrays own their texts. Fails if there is no such file. */
 bool folder_select(const char *folder, const struct folder_query *query, GPtrArray *paths,

@@ -84,18 +84,34 @@ static char *point_to_siblings(const char *path)
                            first, siblings->len > 1 ? " and more" : "");
 }
 
+/* Both pprofs take such a word for a URL. */
+static bool lacks_scheme(const char *source)
+{
+    return !g_file_test(source, G_FILE_TEST_EXISTS) &&
+           g_regex_match_simple("^[^/]*:\\d+(/.*pprof.*|/?)$", source, G_REGEX_RAW, 0);
+}
+
 /* Replaces each folder and URL by files. `earlier` is as for folder_select. */
 static GPtrArray *find_files(const GPtrArray *sources, const struct source_options *options,
                              const struct folder_query *query, GPtrArray *earlier, GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) urls = g_ptr_array_new();
+    struct fetch_options fetching = {
+        options->seconds, options->timeout, is_heap_sample_type(query->sample_type),
+        !g_regex_match_simple("(^|:)(no|none|(fast)?local)(:|$)", options->symbolize,
+                              G_REGEX_CASELESS | G_REGEX_RAW, 0)};
     bool has_folder = false;
     for (size_t index = 0; index < sources->len; index++) {
         char *source = sources->pdata[index];
         if (is_url(source)) {
             g_ptr_array_add(urls, source);
+        } else if (lacks_scheme(source)) {
+            /* Not quoted, since it may hold a password. */
+            fail(error, "no file has a name like HOST:PORT; to fetch, put http:// in front");
+            return NULL;
         } else if (g_str_equal(source, "-") || !g_file_test(source, G_FILE_TEST_IS_DIR)) {
+            fetching.wants_names &= !is_binary(source);
             g_ptr_array_add(files, g_strdup(source));
         } else {
             has_folder = true;
@@ -105,7 +121,7 @@ static GPtrArray *find_files(const GPtrArray *sources, const struct source_optio
     }
     if (!has_folder && (query->since > 0 || query->until < INT64_MAX))
         fail(error, "-since and -until choose among the files of a folder, and none was given");
-    else if (!urls->len || fetch_profiles(urls, options, files, error))
+    else if (!urls->len || fetch_profiles(urls, &fetching, files, error))
         return g_steal_pointer(&files);
     return NULL;
 }

@@ -18,6 +18,7 @@ nprof_SOURCES = %D%/main.c \
 	%D%/record.c %D%/record.h \
 	%D%/record_summary.c %D%/record_summary.h \
 	%D%/recorded_files.c %D%/recorded_files.h \
+	%D%/remote_names.c %D%/remote_names.h \
 	%D%/shell.c %D%/shell.h \
 	%D%/symbols.c %D%/symbols.h \
 	src/api/live_name.c src/base/text.c
