@@ -11,6 +11,23 @@ import nprof.asgi
 
 app = FastAPI()
 app.add_middleware(nprof.asgi.ProfilerMiddleware)
+
+
+def name_the_route(app):
+    """As middleware for metrics and traces does."""
+
+    async def call(scope, receive, send):
+        async def send_with_route(message):
+            if message["type"] == "http.response.start" and "route" in scope:
+                message["headers"].append((b"x-route", scope["route"].path.encode()))
+            await send(message)
+
+        await app(scope, receive, send_with_route)
+
+    return call
+
+
+app.add_middleware(name_the_route)
 malloc = ctypes.CDLL(None).malloc
 
 
@@ -56,6 +73,15 @@ def other_thread():
 @app.get("/nap")
 async def nap(seconds: float):
     await asyncio.sleep(seconds)
+
+
+@app.get("/streamed-nap")
+async def streamed_nap(seconds: float):
+    async def parts():
+        await asyncio.sleep(seconds)
+        yield b"awake"
+
+    return StreamingResponse(parts())
 
 
 @app.get("/blocking-nap")

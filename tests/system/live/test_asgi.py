@@ -88,6 +88,14 @@ def test_wall_time_counts_a_wait_once(profile, crowd, function):
     assert not {"other", "other_thread"} & result.cum.keys()
 
 
+def test_the_wait_for_a_streamed_response_counts(profile):
+    assert top(profile("wall", "/streamed-nap?seconds=0.3")).total >= 0.28
+
+
+def test_outer_middleware_still_learns_the_route(service):
+    assert service.ask("/other?nprof=cpu").headers["X-Route"] == "/other"
+
+
 def test_the_response_names_a_capture_that_the_routes_serve(service):
     answer = service.ask(
         "/mine?nprof=CPU", token=None, headers={"Authorization": f"Bearer {TOKEN}"}

@@ -33,26 +33,6 @@ def _suspended_frames(awaited: object) -> list[types.FrameType]:
     return frames
 
 
-@types.coroutine
-def _record_waits(
-    coroutine: Coroutine[Any, Any, None], capture: Capture
-) -> Generator[Any, Any, None]:
-    """Awaits the coroutine. While it is suspended it is on no thread, so no clock samples it."""
-    resume: Callable[[Any], Any] = coroutine.send
-    value: Any = None
-    while True:
-        try:
-            future = resume(value)
-        except StopIteration:
-            return
-        suspended_at = time.monotonic_ns()
-        try:
-            resume, value = coroutine.send, (yield future)
-        except BaseException as exception:
-            resume, value = coroutine.throw, exception
-        capture.add_wait(_suspended_frames(coroutine), time.monotonic_ns() - suspended_at)
-
-
 class ProfiledRequest:
     def __init__(self, capture: Capture, page: bytes, receive: Receive, send: Send) -> None:
         self._capture = capture
@@ -60,9 +40,33 @@ class ProfiledRequest:
         self._receive, self._send = receive, send
         self._read_ahead: asyncio.Queue[Message | Exception] = asyncio.Queue(maxsize=1)
         self._bytes_left = float("inf")
+        self._suspended: tuple[Coroutine[Any, Any, None], int] | None = None  # and since when
+
+    def _end_wait(self) -> None:
+        if self._suspended:
+            (coroutine, start), self._suspended = self._suspended, None
+            self._capture.add_wait(_suspended_frames(coroutine), time.monotonic_ns() - start)
+
+    @types.coroutine
+    def _record_waits(self, coroutine: Coroutine[Any, Any, None]) -> Generator[Any, Any, None]:
+        """Awaits it. While it is suspended it is on no thread, so no clock samples it."""
+        resume: Callable[[Any], Any] = coroutine.send
+        value: Any = None
+        while True:
+            try:
+                future = resume(value)
+            except StopIteration:
+                return
+            self._suspended = coroutine, time.monotonic_ns()
+            try:
+                resume, value = coroutine.send, (yield future)
+            except BaseException as exception:
+                resume, value = coroutine.throw, exception
+            self._end_wait()
 
     def _stop(self) -> None:
         try:
+            self._end_wait()  # another task may end the response, or see the client go
             self._capture.stop()
         except Error as error:
             log.warning("nprof: %s", error)
@@ -113,7 +117,7 @@ class ProfiledRequest:
         limit = asyncio.get_running_loop().call_later(LONGEST_CAPTURE, self._stop)
         try:
             with labels(**{LABEL: label}):
-                await (_record_waits(request(), self._capture) if is_wall else request())
+                await (self._record_waits(request()) if is_wall else request())
         except Exception:
             # The error's response is made further out, and cannot name it.
             log.warning("nprof: the failed request's capture is %s", self._capture.id.decode())

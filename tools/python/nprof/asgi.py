@@ -162,9 +162,10 @@ class ProfilerMiddleware:
             return await _answer_failure(error).send_to(send)
         page = f"{scope.get('root_path', '')}{self._route}/{capture.id.decode()}/flamegraph"
         request = ProfiledRequest(capture, urllib.parse.quote(page).encode(), receive, send)
-        # The app may log its headers.
-        headers = [header for header in scope["headers"] if header[0] != b"x-profile-token"]
-        await request.run(self.app, {**scope, "headers": headers}, label, kind == "wall")
+        # The app may log its headers. No copy of the scope: outer middleware looks there for the
+        # route that was taken.
+        scope["headers"] = [pair for pair in scope["headers"] if pair[0] != b"x-profile-token"]
+        await request.run(self.app, scope, label, kind == "wall")
 
     async def _serve(self, scope: Scope, rest: str) -> _Answer:
         if not self._is_authorized(scope):
