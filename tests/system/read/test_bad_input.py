@@ -21,6 +21,8 @@ REFUSED = {
     "perf": (b"PERFILE2" + bytes(100), "perf script"),
     "bad gzip": (b"\x1f\x8b" + b"x" * 30, "gzip"),
     "half a header": (CPU[:30], "cut short"),
+    "no whole sample": (CPU[:100], "cut short before its first sample"),
+    "half a heap sample": (HEAP[: HEAP.index("2048")], "cut short before its first sample"),
     "bad folded line": (b"a;b 1\nc;d\ne 2\n", "line 2"),
     "bad heap line": (HEAP.replace("1: 1024", "1: many"), "line 3"),
     "deep folded": ("f;" * TOO_DEEP + " 1\n", "limit of 131072"),

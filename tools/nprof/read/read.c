@@ -47,7 +47,7 @@ static bool is_empty_file(const Profile *profile)
     return profile->sample_types->len == 0;
 }
 
-/* Leaves a profile with no sample types if the source is empty. */
+/* Leaves a profile with no sample types if the source is empty, or cut before its first sample. */
 static bool read_source(struct source *source, Profile *profile, GError **error)
 {
     if (source->size == 0)
@@ -60,7 +60,9 @@ static bool read_source(struct source *source, Profile *profile, GError **error)
         return refuse_foreign(source, error);
     if (!format->read(source, profile, error) || !check_totals(profile, error))
         return false;
-    if (source->is_cut && !is_empty_file(profile))
+    if (source->is_cut && profile->samples->len == 0)
+        g_array_set_size(profile->sample_types, 0);
+    else if (source->is_cut)
         warn_user("%s is cut short; showing what it holds", source->name);
     return true;
 }
