@@ -41,21 +41,41 @@ class Bench:
         run(["c++", "-E", self.service, "-o", folder / "unit.ii"])
         compiler = run(["c++", "-print-prog-name=cc1plus"]).stdout.strip()
         self.commands = {
-            "100 frames": [self.workloads, "deep", 96, 1],
+            "100 frames": [self.workloads, "deep", 96, 2],
             "cc1plus": [compiler, "-quiet", "-O2", "-g", folder / "unit.ii", "-o", folder / "u.s"],
             "CPython": [sys.executable, PROGRAMS / "interpreter_work.py", 3],
         }
 
-    def sample_cost(self, settings, command):
-        """Seconds in the handler for each 10 ms sample, or None if the stacks are not whole."""
+    def in_handler(self, settings, command):
+        """The calls of the profiler's signal handler, and the seconds that they took."""
         times = self.folder / "times"
         times.write_text("")
         preload = {"LD_PRELOAD": f"{settings['LD_PRELOAD']} {self.timer}", "HANDLER_TIMES": times}
         run(command, env={**settings, **preload, "CPUPROFILE": self.profile})
+        calls, nanoseconds = map(int, times.read_text().split())
+        return calls, nanoseconds / 1e9
+
+    def sample_cost(self, settings, command):
+        """Seconds in the handler for each 10 ms sample, or None if the stacks are not whole."""
+        _, seconds = self.in_handler(settings, command)
         report = top(self.profile)
-        if report.cum.get("__libc_start_call_main", 0) < 0.9 * report.total:
-            return None
-        return int(times.read_text().split()[1]) / 1e9 / (report.total * 100)
+        is_whole = report.cum.get("__libc_start_call_main", 0) >= 0.9 * report.total
+        return seconds / (report.total * 100) if is_whole else None
+
+    def warm_handlers(self):
+        """gperftools takes any SIGPROF for a sample; nprof takes only its own, so it runs fast."""
+        ours = {"LD_PRELOAD": LIBRARY, "CPUPROFILE_FREQUENCY": 10000}
+        calls, seconds = self.in_handler(ours, [self.workloads, "deep", 96, 1])
+        their_calls, theirs = self.in_handler(
+            {"LD_PRELOAD": GPERFTOOLS}, [self.workloads, "deep", 94]
+        )
+        costs = [seconds / calls, theirs / their_calls]
+        ratio = costs[1] / costs[0]
+        row = [
+            *(f"{cost * 1e6:.1f} µs" for cost in costs),
+            f"{ratio:.0f}× (10× {verdict(ratio >= 10)})",
+        ]
+        print_table(["Warm caches", OURS, OLD, "2.10 ÷ nprof"], [["a 100-frame sample", *row]])
 
     def handlers(self):
         everyone = profilers()
@@ -153,6 +173,7 @@ def count_stacks(data):
 def main():
     with tempfile.TemporaryDirectory() as name:
         bench = Bench(Path(name))
+        bench.warm_handlers()
         slowest_sample = bench.handlers()
         bench.beside_perf()
         bench.footprint(slowest_sample)

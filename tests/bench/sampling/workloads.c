@@ -9,12 +9,16 @@
 #include <string.h>
 #include <unistd.h>
 
+/* With no time given, it asks for samples, one right after another. */
 FRAME static void descend(int frames, double seconds)
 {
     if (frames > 1)
         descend(frames - 1, seconds);
-    else
+    else if (seconds > 0)
         spin(seconds);
+    else
+        for (int i = 0; i < 5000; i++)
+            raise(SIGPROF);
 }
 
 static void *wait_for_ever(void *unused)
