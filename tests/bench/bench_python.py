@@ -27,7 +27,10 @@ def slowdowns(folder):
     for name, command in jobs.items():
         found = json.loads(run(command, cwd=folder, env=SETTINGS, timeout=900).stdout)
         ours, theirs = found["nprof"], found["py-spy"]
-        rows.append([name, *map(change, ours + theirs), f"under 1%: {verdict(ours[1][0] < 1.01)}"])
+        ratio, error = ours[1]
+        doubt = ", but within the noise" if abs(ratio - 1.01) < 2 * error else ""
+        target = f"CPU under 1%: {verdict(ratio < 1.01)}{doubt}"
+        rows.append([name, *map(change, ours + theirs), target])
     header = ["At 100 Hz", "nprof wall", "nprof CPU", "py-spy wall", "py-spy CPU", "Target"]
     print_table(header, rows)
 
