@@ -40,6 +40,9 @@ static bool is_starting;
 static sem_t has_tried, has_decided;
 static int listen_error;
 
+/* The thread is started anew around calls such as capset, and has no stderr to complain to. */
+static atomic_int restart_error;
+
 static bool may_serve; /* it has a sound address, and a token if it needs one */
 static pid_t our_id, first_parent;
 static int64_t takeover_deadline;
@@ -56,6 +59,8 @@ static void serve(void)
         sem_post(&has_tried);
         while (sem_wait(&has_decided) != 0)
             continue;
+    } else if (listener < 0) {
+        restart_error = -listener;
     }
     if (listener >= 0 && module)
         module->serve(&endpoint, listener);
@@ -198,6 +203,10 @@ bool live_endpoint_start(const struct live_folder *folder)
 
 void live_endpoint_tend(void)
 {
+    int error = atomic_exchange(&restart_error, 0);
+    if (error)
+        message("no longer listening on ", spelling,
+                ", since the program changed its rights or namespaces: ", error_text(error));
     if (may_serve && getppid() != first_parent && time_now(CLOCK_MONOTONIC) < takeover_deadline)
         try_to_serve();
 }

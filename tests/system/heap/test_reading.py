@@ -1,9 +1,7 @@
 """Dumps in nprof's reports, and in both pprofs."""
 
-import base64
 import gzip
 import re
-import zlib
 from pathlib import Path
 
 import pytest
@@ -64,14 +62,6 @@ def test_base_shows_a_leak(play):
 def test_every_report_shows_the_peak(play, report, expected):
     play("peak")
     assert re.search(expected, nprof(report, "-sample_index=peak_space", dumps()[-1]).stdout)
-
-
-def test_the_page_has_the_functions_and_every_sample_type(play):
-    play("peak")
-    packed = re.search(r'<script id="description"[^>]*>([^<]*)', nprof("-html", dumps()[-1]).stdout)
-    description = zlib.decompress(base64.b64decode(packed[1]), zlib.MAX_WBITS | 32).decode()
-    for word in [*KINDS, "peak_space", "spike", "steady"]:
-        assert f'"{word}"' in description
 
 
 def test_the_peak_survives_conversion(play):

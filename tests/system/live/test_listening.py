@@ -117,6 +117,15 @@ def test_it_serves_after_calls_that_mind_threads(endpoint, command):
     assert service.ask("/pprof/profile?seconds=0.01").status == 200 and service.errors() == ""
 
 
+def test_an_address_that_cannot_be_taken_again_gets_one_line(host, folder):
+    folder.mkdir()
+    service = host(NPROF_LISTEN=folder / "socket")
+    folder.rename(folder.with_name("out of reach"))
+    service.tell("unshare")
+    wait_until(lambda: "no longer listening" in service.errors())
+    assert service.end() == 0 and service.errors().count("\n") == 1
+
+
 def test_a_host_whose_last_thread_ends_exits(endpoint):
     service = endpoint(NPROF_ENABLE=1)
     service.send("thread-exit")
