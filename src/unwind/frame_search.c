@@ -1,49 +1,26 @@
 #include "unwind/frame_search.h"
 
+#include "unwind/function_code.h"
 #include "unwind/guess.h"
-#include "unwind/table_search.h"
 #include "unwind/unwind.h"
 
 enum {
     FRAME_ALIGNMENT = 16,
-    MOST_SAVED_BYTES =
-        8 * sizeof(uintptr_t), /* registers, between the locals and the frame's end */
-    LONGEST_PROLOGUE = 64,
-    LONGEST_SEARCH = 256 * 1024,
+    /* Registers, between the locals and the frame's end. */
+    MOST_SAVED_BYTES = 8 * sizeof(uintptr_t),
+    LONGEST_SEARCH = 1024 * 1024,
     MOST_TRIALS = 8,
-    MOST_OLD_FRAMES = 6,
+    MOST_SCANS = 256, /* of other functions, for their tail calls */
     TRIAL_DEPTH = 256
 };
 
-/* The size of the function's locals, as its prologue says, or 0. Old return addresses may lie
- * anywhere among them. */
-static uintptr_t size_of_locals(uintptr_t start, uintptr_t address)
-{
-    uintptr_t size = 0;
-#if defined(__x86_64__)
-    /* sub $size, %rsp, with a size of one byte or of four. Large frames are made page by page. */
-    const unsigned char *code = (const unsigned char *)start;
-    for (size_t i = 0; i < LONGEST_PROLOGUE && start + i + 7 <= address; i++) {
-        if (code[i] != 0x48 || (code[i + 1] != 0x83 && code[i + 1] != 0x81) || code[i + 2] != 0xec)
-            continue;
-        int32_t step = code[i + 3] <= INT8_MAX ? code[i + 3] : 0;
-        if (code[i + 1] == 0x81)
-            memcpy(&step, code + i + 3, sizeof step);
-        size += step > 0 ? step : 0;
-        if (step != SMALL_PAGE)
-            break;
-    }
-#else
-    (void)start, (void)address;
-#endif
-    return size;
-}
-
 struct search {
-    const struct placement *placement;
-    uintptr_t start; /* of the function whose frame is wanted */
+    struct function_code function; /* whose frame is wanted */
     union rule rule;
     struct stack_reader *reader;
+    uintptr_t last_target; /* old frames repeat, so the last answer is kept */
+    enum reach last_reach;
+    int scans;
 };
 
 /* Whether `caller` follows a call. `target` is as in follows_call. */
@@ -53,59 +30,79 @@ static bool is_caller(uintptr_t caller, uintptr_t *target)
     return objects_place(caller, &placement) && is_return_address(caller, target);
 }
 
-/* Whether a call to `target` may go on to another object. */
-static bool is_stub(uintptr_t target)
+/* Whether the function is a handler that a signal started, whose frame ends at `frame`. */
+static bool returns_from_signal(uintptr_t frame, uintptr_t caller)
 {
-    struct stack_reader reader = {0};
-    /* jmp *ADDRESS(%rip), perhaps after endbr64 and a prefix */
-    uintptr_t code;
-    return stack_read(&reader, target, &code) &&
-           ((uint16_t)code == 0x25ff || (uint16_t)(code >> 32) == 0x25ff ||
-            (uint16_t)(code >> 40) == 0x25ff);
+    struct placement placement;
+    struct registers registers = {0};
+    registers.values[REGISTER_PC] = caller;
+    registers.values[REGISTER_STACK] = frame;
+    return objects_place(caller, &placement) && is_signal_return(&registers);
 }
 
-/* Old frames can end at the true return address, as if the call had gone to another function. */
-static bool has_impostor(const struct search *search, const struct stack *trial)
+static enum reach reach_from(struct search *search, uintptr_t target)
 {
-    for (uint32_t i = 1; i < trial->depth && i <= MOST_OLD_FRAMES; i++) {
-        uintptr_t target, callee = trial->frames[i - 1] - 1;
-        struct table_entry entry;
-        if (is_caller(trial->frames[i], &target) && target == search->start)
-            return callee - search->placement->start >= search->placement->size ||
-                   !table_search(search->placement, callee, &entry) || entry.start != search->start;
+    if (target == search->function.start)
+        return REACH_SURELY;
+    if (target != search->last_target) {
+        search->last_target = target;
+        search->last_reach = search->scans++ < MOST_SCANS
+                                 ? function_code_reach(target, &search->function)
+                                 : REACH_NEVER;
     }
-    return false;
+    return search->last_reach;
 }
 
-/* An old return address leads through old frames, and then to nothing. */
-static bool leads_outwards(const struct search *search, uintptr_t frame, uintptr_t caller)
+/* Old frames can end at the true return address, as if its call had gone to another function.
+ * Returns the end of the frame that has that address, or 0. */
+static uintptr_t find_impostor(const struct search *search, const struct stack *trial)
+{
+    for (uint32_t i = 1; i < trial->depth; i++) {
+        uintptr_t target;
+        struct function_code callee;
+        if (is_caller(trial->frames[i], &target) && target == search->function.start &&
+            function_code_find(trial->frames[i - 1] - 1, &callee) &&
+            function_code_reach(target, &callee) == REACH_NEVER)
+            return trial->stack_pointers[i];
+    }
+    return 0;
+}
+
+/* Walks on from a supposed frame. An old return address leads through old frames, and then to
+ * nothing or to the true frame. Returns the end of the frame that the walk bears out, or 0. */
+static uintptr_t try_frame(const struct search *search, uintptr_t frame, uintptr_t caller,
+                           bool is_signal)
 {
     struct stack_reader *reader = search->reader;
     struct registers registers = {.known = REGISTER_BIT(REGISTER_PC) |
                                            REGISTER_BIT(REGISTER_STACK) |
                                            REGISTER_BIT(REGISTER_FRAME)};
-    registers.values[REGISTER_PC] = caller - 1;
+    registers.values[REGISTER_PC] = caller - !is_signal;
     registers.values[REGISTER_STACK] = frame;
     stack_read(reader, frame - search->rule.frame_slot * sizeof frame,
                &registers.values[REGISTER_FRAME]);
     uint64_t frames[TRIAL_DEPTH];
-    struct stack trial = {
-        .frames = frames, .wants_process_addresses = true, .capacity = TRIAL_DEPTH};
+    uintptr_t stack_pointers[TRIAL_DEPTH];
+    struct stack trial = {.frames = frames,
+                          .stack_pointers = stack_pointers,
+                          .wants_process_addresses = true,
+                          .capacity = TRIAL_DEPTH};
     struct stack_extent extent = {.low = reader->low, .high = reader->low + reader->span};
     unwind(&registers, frame - reader->low < reader->span ? &extent : NULL, &trial);
-    return (trial.cut == FORMAT_CUT_NONE || trial.cut == FORMAT_CUT_DEPTH) &&
-           !has_impostor(search, &trial);
+    uintptr_t truer = find_impostor(search, &trial);
+    bool is_whole = trial.cut == FORMAT_CUT_NONE || trial.cut == FORMAT_CUT_DEPTH;
+    return truer ? truer : is_whole ? frame : 0;
 }
 
 uintptr_t frame_search(const struct placement *placement, uintptr_t address, union rule rule,
                        uintptr_t stack_pointer, struct stack_reader *reader)
 {
-    struct table_entry entry;
-    if (!rule.return_slot || !table_search(placement, address, &entry))
+    struct search search = {.rule = rule, .reader = reader};
+    if (!rule.return_slot || !function_code_find_in(placement, address, &search.function))
         return 0;
-    const struct search search = {placement, entry.start, rule, reader};
-    uintptr_t lowest = stack_pointer + size_of_locals(entry.start, address) + rule.offset;
-    lowest = round_up(lowest, FRAME_ALIGNMENT);
+    /* Old return addresses may lie anywhere among the locals. */
+    uintptr_t locals = function_code_locals(&search.function, address);
+    uintptr_t lowest = round_up(stack_pointer + locals + rule.offset, FRAME_ALIGNMENT);
     /* If no walk is whole, the stack may go on through code with no table. */
     uintptr_t first_found = 0, caller, target;
     int trials = 0;
@@ -115,12 +112,18 @@ uintptr_t frame_search(const struct placement *placement, uintptr_t address, uni
             break;
         caller = return_address_strip(caller);
         bool is_expected = frame - lowest <= MOST_SAVED_BYTES;
-        /* A call to another function may have come here through a stub, or by a tail call. */
-        if (!is_caller(caller, &target) ||
-            (target && target != entry.start && !is_expected && !is_stub(target)))
-            continue;
-        if ((target == entry.start && is_expected) || leads_outwards(&search, frame, caller))
-            return frame - rule.offset;
+        bool is_signal = is_expected && returns_from_signal(frame, caller);
+        if (!is_signal) {
+            if (!is_caller(caller, &target) ||
+                (target &&
+                 reach_from(&search, target) < (is_expected ? REACH_PERHAPS : REACH_SURELY)))
+                continue;
+            if (target == search.function.start && is_expected)
+                return frame - rule.offset;
+        }
+        uintptr_t found = try_frame(&search, frame, caller, is_signal);
+        if (found)
+            return found - rule.offset;
         first_found = trials++ ? first_found : frame - rule.offset;
     }
     return first_found;

@@ -4,6 +4,8 @@ libhost_la_SOURCES += \
 	%D%/architecture.h \
 	%D%/frame_search.c \
 	%D%/frame_search.h \
+	%D%/function_code.c \
+	%D%/function_code.h \
 	%D%/guess.c \
 	%D%/guess.h \
 	%D%/libunwind_step.c \

@@ -13,13 +13,14 @@ def program(tmp_path_factory):
     """program(NAME, FLAG...) builds a file of this folder, linked with the library."""
     built = {}
 
-    def build(name, *flags):
-        if (name, flags) not in built:
+    def build(name, *flags, compiler=None):
+        key = name, flags, compiler
+        if key not in built:
             output = tmp_path_factory.mktemp("program") / Path(name).stem
-            built[name, flags] = compile_program(
-                HERE / name, output, "-D_GNU_SOURCE", *flags, *LINKED
+            built[key] = compile_program(
+                HERE / name, output, "-D_GNU_SOURCE", *flags, *LINKED, compiler=compiler
             )
-        return built[name, flags]
+        return built[key]
 
     return build
 

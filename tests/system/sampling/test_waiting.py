@@ -28,6 +28,19 @@ def test_each_wait_has_its_time_and_its_whole_stack(program, record, profile, fr
     }
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fstack-clash-protection"])
+def test_old_return_addresses_are_not_taken_for_callers(program, record, profile, compiler, flags):
+    built = program("old_frames.c", "-fno-omit-frame-pointer", *flags.split(), compiler=compiler)
+    record(built, **WALL)
+    waiting = {";".join(stack[1:]) for stack in stacks(profile, "-focus=^poll$")}
+    shapes = ["128_bytes", "a_megabyte", "aligned", "sized", "cold_part", "second_call;sized"]
+    shapes += ["tail_call;jump_on;in_sized" if flags == "-O0" else "tail_call;in_sized"]
+    [handler] = [stack for stack in waiting if stack.endswith(";handle;poll")]
+    assert handler.startswith("start_thread;begin;in_handler;raise;")
+    assert waiting - {handler} == {f"start_thread;begin;in_{shape};poll" for shape in shapes}
+
+
 def test_running_is_told_from_waiting(program, record, profile):
     truth = record(program("waits.c"), "mixed", **WALL)
     running = top("-tagfocus=state=running", profile).cum
