@@ -27,6 +27,9 @@ static bool hides_signals(void)
 
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
 {
+    /* libunwind 1.8 calls this one where it can. */
+    if (libunwind_takes_mask_change(__builtin_return_address(0)))
+        return 0;
     return hides_signals() ? hidden_mask_change(how, set, previous, signals_needed())
                            : NEXT(pthread_sigmask)(how, set, previous);
 }
