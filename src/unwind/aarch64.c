@@ -8,7 +8,7 @@
 
 _Static_assert(offsetof(ucontext_t, uc_mcontext.pstate) == SIGNAL_CONTEXT_SIZE, "ends with pc");
 
-void registers_from_context(struct registers *registers, const ucontext_t *context)
+READS_ANYWHERE void registers_from_context(struct registers *registers, const ucontext_t *context)
 {
     memcpy(registers->values, context->uc_mcontext.regs, sizeof context->uc_mcontext.regs);
     registers->values[REGISTER_STACK] = context->uc_mcontext.sp;
@@ -16,7 +16,7 @@ void registers_from_context(struct registers *registers, const ucontext_t *conte
     registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
 }
 
-uintptr_t signal_frame_context(const struct registers *registers)
+READS_ANYWHERE uintptr_t signal_frame_context(const struct registers *registers)
 {
     /* mov x8, SYS_rt_sigreturn; svc 0 */
     static const uint32_t code[] = {0xd2801168, 0xd4000001};
@@ -25,7 +25,7 @@ uintptr_t signal_frame_context(const struct registers *registers)
                : 0;
 }
 
-bool follows_call(uintptr_t address, uintptr_t *target)
+READS_ANYWHERE bool follows_call(uintptr_t address, uintptr_t *target)
 {
     /* bl, with a signed 26-bit count of instructions; blr, and its forms that authenticate. */
     const uint32_t direct_mask = 0xfc000000, direct = 0x94000000;

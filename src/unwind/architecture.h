@@ -44,7 +44,12 @@ uintptr_t coroutine_return_address(void);
 /* Calls function(argument) on the stack that ends at `top`, which is aligned to 16 bytes. */
 void call_on_stack(void *argument, void (*function)(void *), void *top);
 
-/* For the files that implement all this: the text of a function, with an unwind table. */
+/* The rest is for the files that implement all this. */
+
+/* For what reads wherever a stack led, which may be where a sanitizer forbids. */
+#define READS_ANYWHERE __attribute__((no_sanitize("address", "alignment")))
+
+/* The text of a function, with an unwind table. */
 #define ASSEMBLY_FUNCTION(name, body)                                                              \
     ".pushsection .text\n.balign 16\n.globl " name "\n.hidden " name "\n.type " name               \
     ", @function\n" name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name ", . - " name      \

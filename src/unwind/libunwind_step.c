@@ -177,7 +177,7 @@ enum step_result libunwind_step(const struct placement *placement, uintptr_t add
     HOLD(&lock);
     if (!space || !table_index_open(placement, &step.index))
         return STEP_FAILED;
-    signed_returns_init(&step.signed_returns, placement, address);
+    step.signed_returns = (struct signed_returns){entry.program, entry.program};
 
     unw_cursor_t cursor;
     thread_inside = current_thread_id();

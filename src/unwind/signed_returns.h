@@ -5,14 +5,11 @@
 
 #include "unwind/table_search.h"
 
+/* Both start as the program of an entry. */
 struct signed_returns {
-    struct cursor program; /* of one function */
-    struct cursor place;   /* an instruction at or before the word that was read last */
+    struct cursor program;
+    struct cursor place; /* an instruction at or before the word that was read last */
 };
-
-/* Prepares for the function that holds `address`. */
-void signed_returns_init(struct signed_returns *returns, const struct placement *placement,
-                         uintptr_t address);
 
 /* Returns the word of the tables at `address`, with any such instruction made one to do nothing. */
 uint64_t signed_returns_hide(struct signed_returns *returns, uintptr_t address, uint64_t word);

@@ -70,19 +70,30 @@ static bool read_operand(struct cursor *program, char kind)
                        ARRAY_SIZE(OPERATIONS));
 }
 
+static bool read_code(struct cursor *program, const struct codes *table, size_t table_size)
+{
+    unsigned code = cursor_fixed(program, 1);
+    const struct codes *row = table;
+    while (code < row->first || code > row->last)
+        if (++row == table + table_size)
+            return false;
+    for (const char *kind = row->operands; *kind; kind++)
+        if (!read_operand(program, *kind))
+            return false;
+    return true;
+}
+
 static bool is_harmless(struct cursor program, const struct codes *table, size_t table_size)
 {
-    while (program.next < program.end) {
-        unsigned code = cursor_fixed(&program, 1);
-        const struct codes *row = table;
-        while (code < row->first || code > row->last)
-            if (++row == table + table_size)
-                return false;
-        for (const char *kind = row->operands; *kind; kind++)
-            if (!read_operand(&program, *kind))
-                return false;
-    }
+    while (program.next < program.end)
+        if (!read_code(&program, table, table_size))
+            return false;
     return !program.failed;
+}
+
+void table_skip_instruction(struct cursor *program)
+{
+    read_code(program, INSTRUCTIONS, ARRAY_SIZE(INSTRUCTIONS));
 }
 
 bool table_entry_is_harmless(const struct table_entry *entry)

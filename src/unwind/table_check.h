@@ -5,3 +5,6 @@
 #include "unwind/table_search.h"
 
 bool table_entry_is_harmless(const struct table_entry *entry);
+
+/* Steps over one instruction of such an entry. */
+void table_skip_instruction(struct cursor *program);

@@ -5,9 +5,6 @@
 #include <stddef.h>
 #include <string.h>
 
-/* These read wherever a stack led, which may be where a sanitizer forbids. */
-#define READS_ANYWHERE __attribute__((no_sanitize("address", "alignment")))
-
 READS_ANYWHERE void registers_from_context(struct registers *registers, const ucontext_t *context)
 {
     static const unsigned char places[REGISTER_COUNT] = {
