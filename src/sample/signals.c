@@ -162,14 +162,19 @@ int signals_host_action(int number, const struct sigaction *action, struct sigac
 {
     if (number < 1 || number > LAST_SIGNAL)
         return NEXT(sigaction)(number, action, previous);
-    BLOCK_SIGNALS(saved);
-    if (borrowed & signal_bit(number)) {
-        replace_host_action(number, action, previous);
-        saved = hidden_mask_adopt(saved | hidden_mask_get(saved), needed & ~saved);
-        return 0;
+    if (!(borrowed & signal_bit(number))) {
+        BLOCK_SIGNALS(saved);
+        HOLD(&lock);
+        return handler_masks_host_action(number, action, previous);
     }
-    HOLD(&lock);
-    return handler_masks_host_action(number, action, previous);
+    {
+        BLOCK_SIGNALS(saved);
+        replace_host_action(number, action, previous);
+    }
+    /* The last sample by that signal has arrived by now, so the host's mask can come true. */
+    if (action && !needed)
+        hidden_mask_change(SIG_BLOCK, &(sigset_t){0}, NULL, 0);
+    return 0;
 }
 
 static void send_again(int number, siginfo_t *details, bool to_this_thread)
@@ -185,8 +190,12 @@ static void send_again(int number, siginfo_t *details, bool to_this_thread)
 /* The host believes the signal blocked here: make that true, and leave the signal pending. */
 static void defer(int number, siginfo_t *details, ucontext_t *context)
 {
-    hidden_mask_reveal(&context->uc_sigmask, signal_bit(number));
+    bool was_needed = needed;
     signals_give_way();
+    /* If a last sample by that signal may be pending, let it in first: this one then comes again.
+     */
+    if (!was_needed || needed)
+        hidden_mask_reveal(&context->uc_sigmask, signal_bit(number));
     send_again(number, details, details->si_code == SI_TKILL);
 }
 
