@@ -315,3 +315,21 @@ def test_the_package_alone_says_what_is_missing(tmp_path):
         code = f"import nprof\nwith nprof.labels(a=1), nprof.profile('{path}'): pass"
         settings = {"PYTHONPATH": SOURCE / "tools/python"}
         assert cause in run([DEBIAN, "-c", code], cwd=tmp_path, env=settings, check=False).stderr
+
+
+def test_the_libunwind_of_a_conda_environment_does_not_hang_the_host(script, tmp_path):
+    """It is a later one than Debian's, and changes the signal mask through another function."""
+    result = script(
+        """
+        import numpy
+        numbers, callback = numpy.random.rand(100_000), Callback(lambda: None)
+        with nprof.profile("out", frequency=10_000):
+            while time.thread_time() < 1.5:
+                numpy.sort(numbers)
+                repeat(lambda: bridge.native_outer(callback), 0.001)
+        print(open("/proc/self/maps").read())
+        """,
+        find_python("dask"),
+    )
+    assert "python-dask/lib/libunwind" in result.stdout
+    assert seconds_in(stacks(tmp_path / "out"), "sort") > 0
