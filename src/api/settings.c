@@ -20,14 +20,29 @@ static const struct word SWITCHES[] = {
 };
 static const struct word NO_UNITS[] = {{"", 1}, {"hz", 1}, {0}};
 static const struct word SIZE_UNITS[] = {
-    {"", 1},          {"b", 1},        {"k", 1 << 10},   {"kb", 1 << 10},
-    {"kib", 1 << 10}, {"m", 1 << 20},  {"mb", 1 << 20},  {"mib", 1 << 20},
-    {"g", 1 << 30},   {"gb", 1 << 30}, {"gib", 1 << 30}, {0},
+    {"", 1},          {"b", 1},        {"k", 1 << 10},   {"kb", 1 << 10}, {"kib", 1 << 10},
+    {"m", 1 << 20},   {"mb", 1 << 20}, {"mib", 1 << 20}, {"g", 1 << 30},  {"gb", 1 << 30},
+    {"gib", 1 << 30}, {"ki", 1 << 10}, {"mi", 1 << 20},  {"gi", 1 << 30}, {0},
 };
 static const struct word DURATION_UNITS[] = {
-    {"", SECOND},         {"ms", MILLISECOND},   {"s", SECOND},
-    {"sec", SECOND},      {"m", 60 * SECOND},    {"min", 60 * SECOND},
-    {"h", 3600 * SECOND}, {"d", 86400 * SECOND}, {0},
+    {"", SECOND},
+    {"ms", MILLISECOND},
+    {"s", SECOND},
+    {"sec", SECOND},
+    {"m", 60 * SECOND},
+    {"min", 60 * SECOND},
+    {"h", 3600 * SECOND},
+    {"d", 86400 * SECOND},
+    {"secs", SECOND},
+    {"second", SECOND},
+    {"seconds", SECOND},
+    {"mins", 60 * SECOND},
+    {"minute", 60 * SECOND},
+    {"minutes", 60 * SECOND},
+    {"hr", 3600 * SECOND},
+    {"hour", 3600 * SECOND},
+    {"hours", 3600 * SECOND},
+    {0},
 };
 
 enum {
