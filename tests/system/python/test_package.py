@@ -291,8 +291,7 @@ def test_python_m_nprof_names_a_missing_program(target, tmp_path, environment):
 
 
 def test_an_installed_package_finds_the_library_and_the_tool(script, tmp_path, environment):
-    targets = ["install-libLTLIBRARIES", "install-binPROGRAMS", "install-python-package"]
-    run(["make", "-C", BUILD, *targets, f"DESTDIR={tmp_path}/staged"], env={"MAKEFLAGS": ""})
+    run(["make", "-C", BUILD, "install", f"DESTDIR={tmp_path}/staged"], env={"MAKEFLAGS": ""})
     moved = (tmp_path / "staged").rename(tmp_path / "moved here")
     (package,) = moved.glob("**/*-packages")
     assert (package / "nprof/py.typed").exists()
