@@ -83,14 +83,18 @@ WHOLE static void spin(int rounds)
         __asm__ volatile("" : "+r"(value));
 }
 
-/* Signal-safe, and needs next to no stack. */
+/* Signal-safe, and needs next to no stack. It reads the clock seldom: the scheduler may switch
+ * threads then, and on a busy machine a thread that is always switched so never meets a tick. */
 WHOLE static void work(double milliseconds)
 {
-    int64_t start = cpu_time(), used;
-    do {
-        spin(30000);
-        used = cpu_time() - start;
-    } while (used < milliseconds * MILLISECOND / (tally->is_brief ? 20 : 1));
+    int64_t wanted = milliseconds * MILLISECOND / (tally->is_brief ? 20 : 1);
+    int64_t start = cpu_time(), used = 0;
+    for (int64_t rounds = 30000, done = 0; used < wanted;) {
+        spin(rounds);
+        done += rounds;
+        used = cpu_time() - start + 1;
+        rounds = 10000 + (wanted - used) / 2 * done / used;
+    }
     __atomic_fetch_add(&tally->worked, used, __ATOMIC_RELAXED);
 }
 
