@@ -21,7 +21,8 @@ def test_the_packages_are_clean_and_work_beside_gperftools(clone, tmp_path):
     compile_program(PROGRAM, system.root / "tmp" / "plain")
     system.run(
         """apt-get update -qq
-        apt-get install -qq --no-install-recommends libgoogle-perftools-dev gcc pkg-config ./*.deb
+        apt-get install -qq --no-install-recommends ./*.deb \\
+            libgoogle-perftools-dev gcc libc6-dev pkg-config
         cc plain.c -o theirs -Wl,--no-as-needed -lprofiler
         cc plain.c -o ours -include gperftools/profiler.h \\
             $(pkg-config --cflags --libs nprof-libprofiler)"""
