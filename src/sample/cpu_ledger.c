@@ -112,7 +112,8 @@ static int64_t charge(struct thread *thread, int64_t time, bool is_recent)
     int64_t count = nearest_periods(time);
     if (thread->last_sample.depth && is_recent) {
         count = count < -1 ? -1 : count; /* the last stack is sure to have that much */
-        recordings_add(&thread->last_sample, count);
+        const struct sample *in_kernel = &thread->clock.perf.in_kernel;
+        recordings_add(in_kernel->depth && count > 0 ? in_kernel : &thread->last_sample, count);
     } else if (count > 0) {
         if (!thread->name[0])
             sampler_select(thread, thread == thread_current);

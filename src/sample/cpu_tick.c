@@ -12,9 +12,14 @@
 #include <errno.h>
 #include <limits.h>
 
-/* Beside perf, time in the kernel waits this long for a tick that finds the thread there. At 250
- * ticks a second, one does 999 times in 1,000. */
+/* Beside perf, time in the kernel waits this long for a tick that finds the thread there. Then it
+ * goes to the last one that did, so that SIGKILL cannot take it. */
 #define MOST_KERNEL_CREDIT (28 * MILLISECOND)
+
+/* After this many ticks in user code, a thread is taken to spend no time in the kernel. */
+enum {
+    MOST_USER_TICKS = 100
+};
 
 /* A steady timer runs fast by between these thousandths, so as not to keep in step with the host.
  */
@@ -55,14 +60,32 @@ static void consider_perf(struct thread *thread, const ucontext_t *context)
     recordings_note_clocks(clocks);
 }
 
-static bool tick_may_pay(struct thread *thread, const ucontext_t *context)
+static void pay_here(struct thread *thread, const ucontext_t *context)
 {
-    struct thread_clock *clock = &thread->clock;
-    if (!clock->perf.page)
-        return true;
+    int64_t count = ledger_pay(thread);
+    if (count)
+        sampler_take(thread, context, &thread->workspace->capture, count);
+}
+
+/* Pays what perf's samples have left, which is time in the kernel. */
+static void pay_beside_perf(struct thread *thread, const ucontext_t *context)
+{
+    __auto_type perf = &thread->clock.perf;
     /* perf's clock also runs while a hypervisor has taken the processor away. */
-    clock->perf.extra_skips = clock->credit < -tick ? (-tick - clock->credit) / sampler.period : 0;
-    return perf_clock_tick_was_in_kernel(thread, context) || clock->credit > MOST_KERNEL_CREDIT;
+    perf->surplus = -tick - thread->clock.credit;
+    if (perf_clock_tick_was_in_kernel(thread, context)) {
+        sampler_take(thread, context, &thread->workspace->in_kernel, ledger_pay(thread));
+        perf->in_kernel = thread->last_sample;
+        perf->user_ticks = 0;
+    } else if (++perf->user_ticks > MOST_USER_TICKS) {
+        /* What no system call explains went on the ticks themselves, and on switching threads. */
+        perf->in_kernel.depth = 0;
+        pay_here(thread, context);
+    } else if (thread->clock.credit > MOST_KERNEL_CREDIT && perf->in_kernel.depth) {
+        recordings_add(&perf->in_kernel, ledger_pay(thread));
+    } else if (thread->clock.credit > MOST_KERNEL_CREDIT) {
+        pay_here(thread, context);
+    }
 }
 
 /* A system call costs more than all the rest of a sample, as the processor's caches are cold. So a
@@ -87,13 +110,11 @@ static void on_tick(struct thread *thread, const ucontext_t *context, int expiri
     if (sampler_select(thread, true)) {
         if (!thread->clock.has_ticked)
             ledger_inherit(thread);
-        int64_t count = tick_may_pay(thread, context) ? ledger_pay(thread) : 0;
-        if (count)
-            sampler_take(thread, context, count);
+        (thread->clock.perf.page ? pay_beside_perf : pay_here)(thread, context);
         consider_perf(thread, context);
     } else {
         ledger_pay(thread);
-        thread->last_sample.depth = 0;
+        thread->last_sample.depth = thread->clock.perf.in_kernel.depth = 0;
         if (!thread->name_matches) {
             perf_clock_close(thread);
             thread->clock.perf.was_tried = false;
@@ -109,7 +130,7 @@ static void on_perf_signal(struct thread *thread, const ucontext_t *context)
         return;
     thread->clock.credit -= sampler.period;
     if (!sampler.filter || sampler_select(thread, true))
-        sampler_take(thread, context, 1);
+        sampler_take(thread, context, &thread->workspace->capture, 1);
 }
 
 static void on_work_stack(void *argument)

@@ -16,6 +16,9 @@ enum {
     SKIPS = 7
 };
 
+/* A surplus is taken off at random, over about this much CPU time. */
+#define CORRECTION_TIME (20 * MILLISECOND)
+
 static atomic_bool has_been_opened;
 
 static bool route_to_thread(int event, pid_t id)
@@ -86,11 +89,7 @@ bool perf_clock_counts(struct thread *thread, const ucontext_t *context)
         perf->skips_left--;
         return false;
     }
-    if (perf->extra_skips) {
-        perf->extra_skips--;
-        return false;
-    }
-    return true;
+    return perf->surplus <= (int64_t)random_below(&thread->random, CORRECTION_TIME);
 }
 
 bool perf_clock_tick_was_in_kernel(struct thread *thread, const ucontext_t *context)

@@ -72,13 +72,14 @@ static struct capture_request request_for(struct thread *thread, const struct re
     };
 }
 
-void sampler_take(struct thread *thread, const ucontext_t *context, int64_t count)
+void sampler_take(struct thread *thread, const ucontext_t *context, struct capture_space *space,
+                  int64_t count)
 {
     struct registers registers;
     registers_from_context(&registers, context);
     struct capture_request request = request_for(thread, &registers);
     request.is_calling_thread = true;
-    capture(&request, &thread->workspace->capture, &thread->last_sample);
+    capture(&request, space, &thread->last_sample);
     recordings_add(&thread->last_sample, count);
 }
 

@@ -34,7 +34,8 @@ void sampler_capture_other(struct thread *thread, const struct registers *regist
                            struct capture_space *space, struct sample *sample);
 
 /* Records `count` periods at the interrupted place, which becomes the thread's last sample. */
-void sampler_take(struct thread *thread, const ucontext_t *context, int64_t count);
+void sampler_take(struct thread *thread, const ucontext_t *context, struct capture_space *space,
+                  int64_t count);
 
 /* Records periods that have no stack. `thread` and `routine` may be NULL. */
 void sampler_record_loss(enum format_loss cause, enum format_state state,

@@ -15,7 +15,7 @@ struct workspace {
     char signal_stack[128 * 1024];
     char work_stack[32 * 1024];
     struct labels labels;
-    struct capture_space capture, waits[2];
+    struct capture_space capture, in_kernel, waits[2];
 };
 
 /* The thread's part in the CPU clock; see cpu_ledger.h, thread_timer.h and perf_clock.h. */
@@ -29,9 +29,12 @@ struct thread_clock {
     struct {
         void *page;
         bool was_tried;
-        unsigned block_left, skips_left, extra_skips;
+        unsigned block_left, skips_left, user_ticks;
+        int64_t surplus; /* time that its next samples are to leave out, if above 0 */
         int64_t system_time;
         uint64_t last_registers;
+        struct sample
+            in_kernel; /* of the last tick that found it there; depth 0 if there is none */
     } perf;
 };
 

@@ -30,10 +30,12 @@ static void read_zeros(double time)
             abort();
 }
 
-/* Works until the wall clock is `time` into a millisecond, or has left it. */
+/* Works until `time` into the millisecond. The kernel's ticks come just after its start, and so
+ * always in the first function. */
 static void until_phase(double time)
 {
-    double end = (long)(seconds_on(CLOCK_MONOTONIC) * 1000) / 1000.0 + time;
+    const double lead = 0.00015;
+    double end = (long)((seconds_on(CLOCK_MONOTONIC) + lead) * 1000) / 1000.0 - lead + time;
     while (seconds_on(CLOCK_MONOTONIC) < end)
         for (int i = 0; i < 1000; i++)
             __asm__ volatile("");

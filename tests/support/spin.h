@@ -29,12 +29,19 @@ __attribute__((always_inline)) static inline void spin_briefly(void)
         __asm__ volatile("");
 }
 
-/* Returns the CPU time that it took. */
+/* Returns the CPU time that it took. Reading that clock lets the scheduler switch threads between
+ * ticks, so a loop that did it often could miss them all: each stretch is half of what is left. */
 __attribute__((always_inline)) static inline double spin(double seconds)
 {
     double start = thread_seconds(), used;
-    do
-        spin_briefly();
-    while ((used = thread_seconds() - start) < seconds);
+    for (long done = 0, stretch = 1;;) {
+        for (long i = 0; i < stretch; i++)
+            spin_briefly();
+        done += stretch;
+        if ((used = thread_seconds() - start) >= seconds)
+            break;
+        double half = done * (seconds - used) / used / 2;
+        stretch = half < 1 ? 1 : half > 4.0 * done ? 4 * done : (long)half;
+    }
     return used;
 }
