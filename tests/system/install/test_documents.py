@@ -66,7 +66,8 @@ def stand_in(real, name, wants_heap):
 
 def made_runnable(real, words):
     if words[0] == "record":
-        return [*(os.path.basename(word) for word in words[: words.index("--") + 1]), "true"]
+        flags = re.match(r"record(?: -(?:[oF]|threads) \S+| -\w\S*)*", " ".join(words))[0]
+        return [*map(os.path.basename, flags.split()), "--", "true"]
     wants_heap = bool(re.search(r"heap|_space|_objects|bytes", " ".join(words)))
     runnable = []
     for word in words:
