@@ -54,7 +54,8 @@ uintptr_t coroutine_return_address(void)
 
 _Static_assert(offsetof(struct registers, known) == 8 * 33, "registers_capture stores there");
 
-__asm__(ASSEMBLY_FUNCTION("registers_capture", "stp x19, x20, [x0, 8 * 19]\n"
+__asm__(ASSEMBLY_FUNCTION("registers_capture", "str x18, [x0, 8 * 18]\n"
+                                               "stp x19, x20, [x0, 8 * 19]\n"
                                                "stp x21, x22, [x0, 8 * 21]\n"
                                                "stp x23, x24, [x0, 8 * 23]\n"
                                                "stp x25, x26, [x0, 8 * 25]\n"
@@ -62,7 +63,7 @@ __asm__(ASSEMBLY_FUNCTION("registers_capture", "stp x19, x20, [x0, 8 * 19]\n"
                                                "stp x29, x30, [x0, 8 * 29]\n"
                                                "mov x1, sp\n"
                                                "stp x1, x30, [x0, 8 * 31]\n"
-                                               "mov x1, 0x1fff80000\n" /* the bits of those */
+                                               "mov x1, 0x1fffc0000\n" /* the bits of those */
                                                "str x1, [x0, 8 * 33]\n"
                                                "ret\n"));
 

@@ -2,9 +2,9 @@
 #pragma once
 
 enum {
+    REGISTER_SPARE = 18, /* none is needed, so it is one that functions do not save */
     REGISTER_FRAME = 29,
-    REGISTER_SPARE = REGISTER_FRAME, /* no other register gives a frame's address */
-    REGISTER_RETURN = 30,            /* the link register */
+    REGISTER_RETURN = 30, /* the link register */
     REGISTER_STACK = 31,
     REGISTER_PC = 32,
     REGISTER_COUNT = 33,
