@@ -1,6 +1,7 @@
 """Settings and the closing line that every test run shares."""
 
 import os
+import signal
 import tempfile
 
 import hypothesis
@@ -16,6 +17,11 @@ for name in list(os.environ):
         del os.environ[name]
 CACHE = tempfile.TemporaryDirectory(prefix="nprof-cache-")
 os.environ["XDG_CACHE_HOME"] = CACHE.name
+
+# A shell's background job, or nohup, ignores these; children would inherit that, but not a handler.
+for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 def pytest_unconfigure(config):

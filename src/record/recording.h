@@ -36,19 +36,19 @@ struct recording {
     struct buffer staging;
     bool has_complained, is_withdrawn;
 
-    struct lock lock;
     atomic_bool is_open;
     bool was_open_at_fork;
+    struct lock lock;
     struct encoder encoder;
     struct recording_totals totals;
-    enum format_measure measure;
     bool (*accepts)(const struct recording *recording, const struct sample *sample);
     int64_t period;
     int64_t opened_at, flushed_at, status_at; /* on the monotonic clock */
     uint64_t unflushed, overflow;             /* in periods */
+    enum format_measure measure;
 
-    struct recording *next;
     bool is_listed;
+    struct recording *next;
 };
 
 /* Returns 0 or an error number. One thread at a time may open and close recordings. */

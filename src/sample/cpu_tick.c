@@ -77,8 +77,8 @@ static void pay_beside_perf(struct thread *thread, const ucontext_t *context)
         sampler_take(thread, context, &thread->workspace->in_kernel, ledger_pay(thread));
         perf->in_kernel = thread->last_sample;
         perf->user_ticks = 0;
+        perf->last_signal = 0;
     } else if (++perf->user_ticks > MOST_USER_TICKS) {
-        /* What no system call explains went on the ticks themselves, and on switching threads. */
         perf->in_kernel.depth = 0;
         pay_here(thread, context);
     } else if (thread->clock.credit > MOST_KERNEL_CREDIT && perf->in_kernel.depth) {
@@ -110,7 +110,10 @@ static void on_tick(struct thread *thread, const ucontext_t *context, int expiri
     if (sampler_select(thread, true)) {
         if (!thread->clock.has_ticked)
             ledger_inherit(thread);
-        (thread->clock.perf.page ? pay_beside_perf : pay_here)(thread, context);
+        if (thread->clock.perf.page)
+            pay_beside_perf(thread, context);
+        else
+            pay_here(thread, context);
         consider_perf(thread, context);
     } else {
         ledger_pay(thread);
@@ -126,11 +129,15 @@ static void on_tick(struct thread *thread, const ucontext_t *context, int expiri
 
 static void on_perf_signal(struct thread *thread, const ucontext_t *context)
 {
-    if (!thread->clock.perf.page || !perf_clock_counts(thread, context))
+    if (!thread->clock.perf.page)
         return;
-    thread->clock.credit -= sampler.period;
-    if (!sampler.filter || sampler_select(thread, true))
-        sampler_take(thread, context, &thread->workspace->capture, 1);
+    int64_t count = perf_clock_counts(thread, context);
+    /* With no system call to explain a gap, the time belongs to the code next to it. */
+    if (thread->clock.perf.user_ticks > MOST_USER_TICKS)
+        count += perf_clock_missed(thread, sampler.period);
+    thread->clock.credit -= count * sampler.period;
+    if (count && (!sampler.filter || sampler_select(thread, true)))
+        sampler_take(thread, context, &thread->workspace->capture, count);
 }
 
 static void on_work_stack(void *argument)

@@ -19,6 +19,8 @@ enum {
 /* A surplus is taken off at random, over about this much CPU time. */
 #define CORRECTION_TIME (20 * MILLISECOND)
 
+#define LONGEST_STALL MILLISECOND
+
 static atomic_bool has_been_opened;
 
 static bool route_to_thread(int event, pid_t id)
@@ -55,6 +57,7 @@ bool perf_clock_open(struct thread *thread, int64_t period)
     file_close(event);
     thread->clock.perf.page = page < 0 ? NULL : (void *)page;
     thread->clock.perf.system_time = thread_system_time();
+    thread->clock.perf.last_signal = 0;
     return page >= 0;
 }
 
@@ -90,6 +93,15 @@ bool perf_clock_counts(struct thread *thread, const ucontext_t *context)
         return false;
     }
     return perf->surplus <= (int64_t)random_below(&thread->random, CORRECTION_TIME);
+}
+
+int64_t perf_clock_missed(struct thread *thread, int64_t period)
+{
+    int64_t before = thread->clock.perf.last_signal;
+    thread->clock.perf.last_signal = thread_cpu_time(thread);
+    int64_t periods = (thread->clock.perf.last_signal - before + period / 2) / period;
+    /* A long gap is a system call after all, which a tick may have yet to report. */
+    return before && periods > 1 && (periods - 1) * period <= LONGEST_STALL ? periods - 1 : 0;
 }
 
 bool perf_clock_tick_was_in_kernel(struct thread *thread, const ucontext_t *context)

@@ -15,5 +15,8 @@ bool perf_clock_is_sender(const siginfo_t *details);
 /* Whether this signal stands for one period. */
 bool perf_clock_counts(struct thread *thread, const ucontext_t *context);
 
+/* The whole periods that had no signal since the last call. It costs a system call. */
+int64_t perf_clock_missed(struct thread *thread, int64_t period);
+
 /* Whether this tick found the thread in the kernel, on the host's business. */
 bool perf_clock_tick_was_in_kernel(struct thread *thread, const ucontext_t *context);

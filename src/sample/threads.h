@@ -31,7 +31,7 @@ struct thread_clock {
         bool was_tried;
         unsigned block_left, skips_left, user_ticks;
         int64_t surplus; /* time that its next samples are to leave out, if above 0 */
-        int64_t system_time;
+        int64_t system_time, last_signal; /* on its CPU clocks; the second may be 0 for unknown */
         uint64_t last_registers;
         struct sample
             in_kernel; /* of the last tick that found it there; depth 0 if there is none */

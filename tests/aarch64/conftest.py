@@ -1,5 +1,6 @@
 """Cross-builds the library and the tool, to run them under qemu."""
 
+import fcntl
 import os
 
 import pytest
@@ -16,7 +17,9 @@ class Machine:
         self.library = self.build / ".libs" / "libnprof.so"
         self.paths = {"PKG_CONFIG_SYSROOT_DIR": self.root}
         built_once("aarch64", self._configure)
-        make(self.build, f"-j{os.cpu_count()}", env=self.paths)
+        with open(self.build / "make.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            make(self.build, f"-j{os.cpu_count()}", env=self.paths)
 
     def _configure(self, folder):
         folder.mkdir(exist_ok=True)

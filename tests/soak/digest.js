@@ -1,4 +1,4 @@
-// For each line of input, keeps the JIT, the collector and the thread pool busy, and prints a digest.
+// For each line of input, keeps the JIT, collector and thread pool busy, and prints a digest.
 /* eslint-env node */
 "use strict";
 

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define CYCLE 0.004
+
 static double seconds;
 static atomic_long first_time, second_time; /* nanoseconds */
 static void (*work)(double), (*other_work)(double);
@@ -30,12 +32,12 @@ static void read_zeros(double time)
             abort();
 }
 
-/* Works until `time` into the millisecond. The kernel's ticks come just after its start, and so
- * always in the first function. */
+/* Works until `time` into a cycle that is a whole number of periods and of the usual ticks. Those
+ * come just after its start, and so always in the first function. */
 static void until_phase(double time)
 {
     const double lead = 0.00015;
-    double end = (long)((seconds_on(CLOCK_MONOTONIC) + lead) * 1000) / 1000.0 - lead + time;
+    double end = (long)((seconds_on(CLOCK_MONOTONIC) + lead) / CYCLE) * CYCLE - lead + time;
     while (seconds_on(CLOCK_MONOTONIC) < end)
         for (int i = 0; i < 1000; i++)
             __asm__ volatile("");
@@ -99,7 +101,7 @@ int main(int count, char **arguments)
         else if (strcmp(kind, "short") == 0)
             in_threads(0.0005, 0.0015);
         else if (strcmp(kind, "in-step") == 0)
-            in_turn(0.0003, 0.001);
+            in_turn(0.00125, CYCLE);
         else
             in_turn(0.0013, 0.0017);
     }

@@ -58,15 +58,16 @@ def test_wall_time_counts_sleep():
 
 
 def test_flags_become_the_librarys_settings(tmp_path):
+    """The library respells a path for children, so it is compared as a path."""
     seen = settings_seen("-o", "p", "-frequency=250", "-wall", "-threads", "^io-")
-    assert seen["CPUPROFILE"] == str(tmp_path / "p") and "HEAPPROFILE" not in seen
+    assert Path(seen["CPUPROFILE"]) == tmp_path / "p" and "HEAPPROFILE" not in seen
     names = "CPUPROFILE_FREQUENCY", "CPUPROFILE_REALTIME", "NPROF_THREADS"
     assert [seen[name] for name in names] == ["250", "1", "^io-"]
 
     seen = settings_seen("-heap", "-o", "h")
-    assert seen["HEAPPROFILE"] == str(tmp_path / "h") and "CPUPROFILE" not in seen
+    assert Path(seen["HEAPPROFILE"]) == tmp_path / "h" and "CPUPROFILE" not in seen
     seen = settings_seen("-heap", "-cpu", "-o", "h")
-    assert seen["HEAPPROFILE"] == seen["CPUPROFILE"] == str(tmp_path / "h")
+    assert Path(seen["HEAPPROFILE"]) == Path(seen["CPUPROFILE"]) == tmp_path / "h"
 
 
 def test_an_existing_preload_is_kept():

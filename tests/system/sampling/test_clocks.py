@@ -27,8 +27,8 @@ def test_the_total_and_each_thread_match_their_clocks(shares, profile, frequency
 
 
 @pytest.mark.parametrize("frequency", [1, 7])
-def test_a_slow_rate_is_right_to_one_period(shares, profile, frequency):
-    assert abs(errors(shares, profile, "unequal", 1.6, frequency)["all"]) * 1.6 <= 1 / frequency
+def test_a_slow_rate_gives_a_thread_its_time_to_one_period(shares, profile, frequency):
+    assert abs(errors(shares, profile, "kernel", 1.6, frequency)["all"]) * 1.6 <= 1 / frequency
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -32,6 +32,8 @@ size_t strlen(const char *text)
 
 int main(void)
 {
-    spin(0.1);
+    while (thread_seconds() < 0.1)
+        for (int i = 0; i < 100; i++)
+            seconds_on(CLOCK_MONOTONIC);
     return 0;
 }
