@@ -8,11 +8,11 @@
 #include "sample/wait_site.h"
 
 /* A thread that has been idle for some time is next looked at after an eighth of that time, but no
- * later than keeps all idle threads to 5,000 looks a second. Another thread may rename it. */
+ * later than keeps all idle threads to 2,500 looks a second. Another thread may rename it. */
 enum {
     IDLE_TIME_PER_PAUSE = 8
 };
-#define PAUSE_PER_THREAD (200 * MICROSECOND)
+#define PAUSE_PER_THREAD (400 * MICROSECOND)
 #define LONGEST_NAME_AGE SECOND
 
 /* A thread that is never found waiting, though it has lost this many rounds of time, did not wait:
