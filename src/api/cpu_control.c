@@ -2,6 +2,7 @@
 
 #include "api/lifecycle.h"
 #include "api/rebind.h"
+#include "base/hot.h"
 #include "base/message.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -85,7 +86,7 @@ static bool selects_thread(const struct sampler_options *wish, const struct samp
                              wish->filter(wish->filter_argument));
 }
 
-static bool accepts(const struct recording *recording, const struct sample *sample)
+HOT static bool accepts(const struct recording *recording, const struct sample *sample)
 {
     for (const struct user *user = users; user < users + CPU_USER_COUNT; user++)
         if (user->recording == recording)

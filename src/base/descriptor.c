@@ -1,5 +1,7 @@
 #include "base/descriptor.h"
 
+#include "base/hot.h"
+
 #include <sys/resource.h>
 
 /* Just under the usual limit. A higher number would make the kernel enlarge the table of
@@ -45,7 +47,7 @@ static bool holds_our_file(const struct descriptor *descriptor, int number, stru
     return number && file_status(number, status) && file_is(status, descriptor->identity);
 }
 
-bool descriptor_check(struct descriptor *descriptor, struct stat *status)
+HOT bool descriptor_check(struct descriptor *descriptor, struct stat *status)
 {
     if (holds_our_file(descriptor, descriptor->number, status))
         return true;

@@ -1,11 +1,12 @@
 #include "base/file.h"
 
+#include "base/hot.h"
 #include "base/signal_set.h"
 #include "base/text.h"
 
 #include <errno.h>
 
-bool file_status(int file, struct stat *status)
+HOT bool file_status(int file, struct stat *status)
 {
     *status = (struct stat){0};
     return system_call(SYS_fstat, file, status) == 0;
@@ -33,7 +34,7 @@ void file_close(int file)
     system_call(SYS_close, file);
 }
 
-int file_write(int file, const void *bytes, size_t count, off_t offset)
+HOT int file_write(int file, const void *bytes, size_t count, off_t offset)
 {
     for (size_t done = 0; done < count;) {
         const char *rest = (const char *)bytes + done;

@@ -4,6 +4,7 @@ libhost_la_SOURCES += \
 	%D%/file.c \
 	%D%/file.h \
 	%D%/hash.h \
+	%D%/hot.h \
 	%D%/lock.c \
 	%D%/lock.h \
 	%D%/memory.c \

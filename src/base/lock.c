@@ -1,5 +1,6 @@
 #include "base/lock.h"
 
+#include "base/hot.h"
 #include "base/system.h"
 
 #include <linux/futex.h>
@@ -15,13 +16,13 @@ enum {
     TRIES_BEFORE_SLEEPING = 1000
 };
 
-bool lock_try(struct lock *lock)
+HOT bool lock_try(struct lock *lock)
 {
     int expected = FREE;
     return atomic_compare_exchange_strong(&lock->state, &expected, HELD);
 }
 
-struct lock *lock_acquire(struct lock *lock)
+HOT struct lock *lock_acquire(struct lock *lock)
 {
     for (int try = 0; try < TRIES_BEFORE_SLEEPING; try++)
         if (atomic_load_explicit(&lock->state, memory_order_relaxed) == FREE && lock_try(lock))
@@ -31,7 +32,7 @@ struct lock *lock_acquire(struct lock *lock)
     return lock;
 }
 
-void lock_release(struct lock *lock)
+HOT void lock_release(struct lock *lock)
 {
     if (atomic_exchange(&lock->state, FREE) == HELD_WITH_WAITERS)
         system_call(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);

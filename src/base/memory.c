@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include "base/hot.h"
 #include "base/signal_set.h"
 
 #include <errno.h>
@@ -22,7 +23,7 @@ void *memory_map(size_t size)
     return (void *)address;
 }
 
-bool memory_is_readable(uintptr_t address)
+HOT bool memory_is_readable(uintptr_t address)
 {
     /* The kernel reads the new mask before it rejects the operation, and changes nothing. */
     const int invalid_operation = -1;
@@ -31,7 +32,7 @@ bool memory_is_readable(uintptr_t address)
                                sizeof(signal_set)) == -EINVAL;
 }
 
-bool buffer_reserve(struct buffer *buffer, size_t capacity)
+HOT bool buffer_reserve(struct buffer *buffer, size_t capacity)
 {
     if (capacity <= buffer->capacity)
         return true;

@@ -1,5 +1,6 @@
 #include "python/python.h"
 
+#include "base/hot.h"
 #include "base/system.h"
 #include "python/context_labels.h"
 #include "python/interpreter.h"
@@ -14,7 +15,7 @@ void python_prepare(bool is_wanted)
         interpreter_find();
 }
 
-bool python_is_present(void)
+HOT bool python_is_present(void)
 {
     return cpython_is_known;
 }
@@ -68,8 +69,8 @@ static bool may_run_python(const struct stack *stack)
     return stack->cut || !stack->depth;
 }
 
-void python_read_thread(struct python_thread *thread, pid_t id, bool is_calling_thread,
-                        const struct stack *stack)
+HOT void python_read_thread(struct python_thread *thread, pid_t id, bool is_calling_thread,
+                            const struct stack *stack)
 {
     if (thread->id != id) {
         thread->id = id;
@@ -86,8 +87,8 @@ void python_read_thread(struct python_thread *thread, pid_t id, bool is_calling_
         read_other(thread, stack);
 }
 
-bool python_read_name(struct python_thread *thread, pid_t id, bool is_calling_thread,
-                      bool must_be_fresh, char name[THREAD_NAME_SIZE])
+HOT bool python_read_name(struct python_thread *thread, pid_t id, bool is_calling_thread,
+                          bool must_be_fresh, char name[THREAD_NAME_SIZE])
 {
     if (!cpython_is_known)
         return false;

@@ -1,6 +1,7 @@
 #include "record/encoder.h"
 
 #include "base/hash.h"
+#include "base/hot.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "unwind/objects.h"
@@ -16,7 +17,8 @@ enum {
 static const char OTHER[] = "(other)";
 
 /* Starts a draft with a note of `size` zero bytes, followed by `extra` words. Returns its body. */
-static void *draft_note(struct encoder *encoder, enum format_kind kind, size_t size, size_t extra)
+HOT static void *draft_note(struct encoder *encoder, enum format_kind kind, size_t size,
+                            size_t extra)
 {
     uint64_t *draft = record_table_draft(&encoder->table, NOTE_HEAD + WORDS(size) + extra);
     if (!draft)
@@ -28,7 +30,7 @@ static void *draft_note(struct encoder *encoder, enum format_kind kind, size_t s
 }
 
 /* For notes that begin with an id. Returns it, or 0. `quota` counts down for each new one. */
-static uint64_t intern_draft(struct encoder *encoder, size_t size, size_t *quota)
+HOT static uint64_t intern_draft(struct encoder *encoder, size_t size, size_t *quota)
 {
     struct record_table *table = &encoder->table;
     bool may_add = encoder->takes_new_records && (!quota || *quota);
@@ -41,8 +43,8 @@ static uint64_t intern_draft(struct encoder *encoder, size_t size, size_t *quota
     return position;
 }
 
-static uint64_t intern_note(struct encoder *encoder, enum format_kind kind, const void *body,
-                            size_t size, size_t *quota)
+HOT static uint64_t intern_note(struct encoder *encoder, enum format_kind kind, const void *body,
+                                size_t size, size_t *quota)
 {
     void *draft = draft_note(encoder, kind, size, 0);
     if (!draft)
@@ -51,7 +53,7 @@ static uint64_t intern_note(struct encoder *encoder, enum format_kind kind, cons
     return intern_draft(encoder, size, quota);
 }
 
-static uint64_t intern_string(struct encoder *encoder, const char *text, size_t *quota)
+HOT static uint64_t intern_string(struct encoder *encoder, const char *text, size_t *quota)
 {
     size_t length = strlen(text), size = sizeof(struct format_string) + length;
     struct format_string *string = draft_note(encoder, FORMAT_STRING, size, 0);
@@ -188,7 +190,7 @@ static bool describe_new_objects(struct encoder *encoder)
     return true;
 }
 
-size_t encoder_find_count(struct encoder *encoder, const struct sample *sample)
+HOT size_t encoder_find_count(struct encoder *encoder, const struct sample *sample)
 {
     bool may_add = describe_new_objects(encoder) && encoder->takes_new_records;
     uint64_t thread = intern_thread(encoder, sample);

@@ -1,6 +1,7 @@
 #include "record/file_layout.h"
 
 #include "base/file.h"
+#include "base/hot.h"
 #include "record/maps_text.h"
 #include "record/profile_format.h"
 
@@ -106,8 +107,8 @@ static int make_room(struct file_layout *layout, int file, size_t size, size_t o
                : move_trailer(layout, file, size, object_count);
 }
 
-int file_layout_append(struct file_layout *layout, int file, uint64_t *records, size_t size,
-                       size_t object_count)
+HOT int file_layout_append(struct file_layout *layout, int file, uint64_t *records, size_t size,
+                           size_t object_count)
 {
     int error;
     if (!layout->size) {

@@ -1,5 +1,6 @@
 #include "record/flush.h"
 
+#include "base/hot.h"
 #include "base/message.h"
 
 #include <errno.h>
@@ -140,7 +141,7 @@ static void note_outcome(struct recording *recording, int error)
     recording->totals.file_size = recording->layout.size;
 }
 
-void flush_changes(struct recording *recording)
+HOT void flush_changes(struct recording *recording)
 {
     if (recording->output.is_stream ||
         (recording->is_withdrawn && !recording_totals(recording).samples))

@@ -1,5 +1,6 @@
 #include "record/output_file.h"
 
+#include "base/hot.h"
 #include "base/text.h"
 #include "record/profile_format.h"
 
@@ -104,7 +105,7 @@ static bool reopen(struct output_file *output, struct stat *status)
            adopt(output, file_open(output->path, O_RDWR)) == 0;
 }
 
-enum output_state output_file_check(struct output_file *output, size_t expected_size)
+HOT enum output_state output_file_check(struct output_file *output, size_t expected_size)
 {
     struct stat status;
     bool is_open = descriptor_check(&output->descriptor, &status);

@@ -1,6 +1,7 @@
 #include "record/record_table.h"
 
 #include "base/hash.h"
+#include "base/hot.h"
 
 #include <string.h>
 
@@ -13,7 +14,7 @@ enum {
     FIRST_SLOT_COUNT = 8192
 };
 
-uint64_t *record_table_draft(struct record_table *table, size_t length)
+HOT uint64_t *record_table_draft(struct record_table *table, size_t length)
 {
     if (!buffer_reserve(&table->image, (table->length + length) * sizeof(uint64_t)))
         return NULL;
@@ -67,7 +68,8 @@ static size_t find(struct record_table *table, uint32_t hash, size_t length, siz
     return 0;
 }
 
-size_t record_table_intern(struct record_table *table, size_t length, size_t variable, bool may_add)
+HOT size_t record_table_intern(struct record_table *table, size_t length, size_t variable,
+                               bool may_add)
 {
     uint64_t *draft = record_table_words(table) + table->length;
     draft[variable] = 0;
@@ -89,7 +91,7 @@ void record_table_append(struct record_table *table, size_t length)
     table->length += length;
 }
 
-void record_table_set(struct record_table *table, size_t position, uint64_t value)
+HOT void record_table_set(struct record_table *table, size_t position, uint64_t value)
 {
     uint64_t *word = record_table_words(table) + position;
     bool file_is_behind = *word != value && position < table->copied;

@@ -1,5 +1,6 @@
 #include "record/recording.h"
 
+#include "base/hot.h"
 #include "record/flush.h"
 
 #include <errno.h>
@@ -163,13 +164,13 @@ static void flush_unless_busy(struct recording *recording)
     }
 }
 
-void recording_add(struct recording *recording, const struct sample *sample, int64_t count)
+HOT void recording_add(struct recording *recording, const struct sample *sample, int64_t count)
 {
     if (count && add(recording, sample, count) && !recordings_leave_writing_to_others)
         flush_unless_busy(recording);
 }
 
-void recordings_add(const struct sample *sample, int64_t count)
+HOT void recordings_add(const struct sample *sample, int64_t count)
 {
     for (struct recording *each = recordings; each; each = each->next)
         recording_add(each, sample, count);

@@ -1,5 +1,7 @@
 #include "sample/capture.h"
 
+#include "base/hot.h"
+
 /* The context's labels go over the thread's. */
 static void add_python_labels(struct capture_space *space, struct sample *sample)
 {
@@ -31,8 +33,8 @@ static void add_python(struct capture_space *space, struct sample *sample)
         add_python_labels(space, sample);
 }
 
-void capture(const struct capture_request *request, struct capture_space *space,
-             struct sample *sample)
+HOT void capture(const struct capture_request *request, struct capture_space *space,
+                 struct sample *sample)
 {
     bool has_python = request->wants_python && python_is_present();
     struct stack stack = {

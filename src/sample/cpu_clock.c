@@ -1,6 +1,7 @@
 #include "sample/cpu_clock.h"
 
 #include "base/file.h"
+#include "base/hot.h"
 #include "base/text.h"
 #include "sample/cpu_ledger.h"
 #include "sample/cpu_tick.h"
@@ -130,7 +131,7 @@ static void take_census(void)
         add_every_thread(EVERY_TICK);
 }
 
-static void after_tick(long elapsed)
+HOT static void after_tick(long elapsed)
 {
     if (atomic_fetch_sub(&time_to_census, elapsed) < elapsed && lock_try(&threads_lock)) {
         if (is_running)
@@ -139,7 +140,7 @@ static void after_tick(long elapsed)
     }
 }
 
-static void handle_signal(int number, siginfo_t *details, void *context)
+HOT static void handle_signal(int number, siginfo_t *details, void *context)
 {
     if (!cpu_tick_handle(details, context, after_tick))
         signals_forward(number, details, context);

@@ -1,6 +1,7 @@
 #include "sample/cpu_ledger.h"
 
 #include "base/hash.h"
+#include "base/hot.h"
 #include "record/recording.h"
 #include "sample/pools.h"
 #include "sample/sampler.h"
@@ -65,7 +66,7 @@ bool ledger_read_clock(struct thread *thread)
     return true;
 }
 
-void ledger_advance(struct thread *thread, int64_t reached)
+HOT void ledger_advance(struct thread *thread, int64_t reached)
 {
     if (reached > thread->clock.last_reading)
         move_to(thread, reached);
@@ -86,7 +87,7 @@ void ledger_inherit(struct thread *thread)
     thread->clock.credit += pools_take_share(&pools, thread);
 }
 
-int64_t ledger_pay(struct thread *thread)
+HOT int64_t ledger_pay(struct thread *thread)
 {
     int64_t count = thread->clock.credit > 0 ? nearest_periods(thread->clock.credit) : 0;
     thread->clock.credit -= count * sampler.period;

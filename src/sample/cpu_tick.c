@@ -1,6 +1,7 @@
 #include "sample/cpu_tick.h"
 
 #include "base/hash.h"
+#include "base/hot.h"
 #include "record/recording.h"
 #include "sample/cpu_ledger.h"
 #include "sample/perf_clock.h"
@@ -60,7 +61,7 @@ static void consider_perf(struct thread *thread, const ucontext_t *context)
     recordings_note_clocks(clocks);
 }
 
-static void pay_here(struct thread *thread, const ucontext_t *context)
+HOT static void pay_here(struct thread *thread, const ucontext_t *context)
 {
     int64_t count = ledger_pay(thread);
     if (count)
@@ -140,7 +141,7 @@ static void on_perf_signal(struct thread *thread, const ucontext_t *context)
         sampler_take(thread, context, &thread->workspace->capture, count);
 }
 
-static void on_work_stack(void *argument)
+HOT static void on_work_stack(void *argument)
 {
     const struct interruption *interruption = argument;
     struct thread *thread = interruption->thread;
@@ -171,7 +172,7 @@ bool cpu_tick_is_sample(const siginfo_t *details)
     return thread_timer_sender(details) || perf_clock_is_sender(details);
 }
 
-bool cpu_tick_handle(const siginfo_t *details, void *context, void (*afterwards)(long elapsed))
+HOT bool cpu_tick_handle(const siginfo_t *details, void *context, void (*afterwards)(long elapsed))
 {
     struct thread *sender = thread_timer_sender(details);
     if (!sender && !perf_clock_is_sender(details))

@@ -1,6 +1,7 @@
 #include "sample/sampler.h"
 
 #include "base/file.h"
+#include "base/hot.h"
 #include "record/recording.h"
 #include "unwind/objects.h"
 
@@ -44,7 +45,7 @@ static void read_name(struct thread *thread, bool is_calling_thread, char name[T
         name[length - 1] = '\0'; /* the newline */
 }
 
-bool sampler_select(struct thread *thread, bool is_calling_thread)
+HOT bool sampler_select(struct thread *thread, bool is_calling_thread)
 {
     char name[THREAD_NAME_SIZE] = "";
     read_name(thread, is_calling_thread, name);
@@ -72,8 +73,8 @@ static struct capture_request request_for(struct thread *thread, const struct re
     };
 }
 
-void sampler_take(struct thread *thread, const ucontext_t *context, struct capture_space *space,
-                  int64_t count)
+HOT void sampler_take(struct thread *thread, const ucontext_t *context, struct capture_space *space,
+                      int64_t count)
 {
     struct registers registers;
     registers_from_context(&registers, context);

@@ -1,5 +1,7 @@
 #include "sample/thread_timer.h"
 
+#include "base/hot.h"
+
 /* How the kernel numbers the CPU clocks of a thread, in include/linux/posix-timers.h. */
 enum clock_kind {
     USER_AND_SYSTEM_TICKS = 0,
@@ -71,7 +73,7 @@ void thread_timer_delete(struct thread *thread)
     thread->clock.has_timer = false;
 }
 
-struct thread *thread_timer_sender(const siginfo_t *details)
+HOT struct thread *thread_timer_sender(const siginfo_t *details)
 {
     uintptr_t value = (uintptr_t)details->si_value.sival_ptr;
     if (details->si_code != SI_TIMER || (value & SENDER_MARK_MASK) != SENDER_MARK)

@@ -1,6 +1,7 @@
 #include "unwind/objects.h"
 
 #include "base/hash.h"
+#include "base/hot.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/signal_set.h"
@@ -131,7 +132,7 @@ __attribute__((noinline)) static bool ask_loader(uintptr_t address, struct place
     return true;
 }
 
-bool objects_place(uintptr_t address, struct placement *placement)
+HOT bool objects_place(uintptr_t address, struct placement *placement)
 {
     for (size_t i = 0, known = lasting.count; i < known; i++) {
         if (address - lasting.placements[i].start < lasting.placements[i].size) {
@@ -154,7 +155,7 @@ uintptr_t objects_profile_address(uintptr_t address)
                                               : objects_outside_address(address);
 }
 
-size_t objects_count(void)
+HOT size_t objects_count(void)
 {
     return count;
 }

@@ -1,5 +1,6 @@
 #include "unwind/stack_reader.h"
 
+#include "base/hot.h"
 #include "base/system.h"
 
 #include <pthread.h>
@@ -52,8 +53,8 @@ static void trust(struct stack_reader *reader, uintptr_t low, uintptr_t high)
     reader->span = high - low - (sizeof(uintptr_t) - 1);
 }
 
-void stack_reader_init(struct stack_reader *reader, struct stack_extent *extent,
-                       uintptr_t stack_pointer)
+HOT void stack_reader_init(struct stack_reader *reader, struct stack_extent *extent,
+                           uintptr_t stack_pointer)
 {
     *reader = (struct stack_reader){0};
     if (!extent)

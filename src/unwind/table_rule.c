@@ -1,5 +1,6 @@
 #include "unwind/table_rule.h"
 
+#include "base/hot.h"
 #include "unwind/architecture.h"
 #include "unwind/table_search.h"
 
@@ -183,7 +184,7 @@ static union rule compress(const struct row *row)
                : (union rule){.kind = RULE_COMPLEX};
 }
 
-union rule table_rule(const struct placement *placement, uintptr_t address)
+HOT union rule table_rule(const struct placement *placement, uintptr_t address)
 {
     struct table_entry entry;
     if (!table_search(placement, address, &entry))

@@ -1,5 +1,6 @@
 #include "unwind/table_search.h"
 
+#include "base/hot.h"
 #include "base/system.h"
 #include "unwind/architecture.h"
 
@@ -13,7 +14,7 @@ enum {
     ENCODING_FROM_INDEX_4_BYTES = 0x3b,
 };
 
-bool table_index_open(const struct placement *placement, struct table_index *index)
+HOT bool table_index_open(const struct placement *placement, struct table_index *index)
 {
     const struct object *object = placement->object;
     if (!placement->table_index || !object->tables_limit)

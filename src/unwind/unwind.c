@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "base/hash.h"
+#include "base/hot.h"
 #include "unwind/frame_search.h"
 #include "unwind/guess.h"
 #include "unwind/libunwind_step.h"
@@ -255,7 +256,7 @@ static void walk_plain_callers(struct walk *walk, struct stack *stack)
     walk->registers.known &= needed | REGISTER_BIT(REGISTER_PC);
 }
 
-static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
+HOT static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
 {
     static const unsigned char cuts[] = {
         [STEP_FAILED] = FORMAT_CUT_BAD_FRAME,
@@ -316,7 +317,7 @@ static void note_slots(struct stack_extent *extent, const struct stack *stack)
         extent->recent_slots[i] = slot_of(stack->frames[i] - 1);
 }
 
-void unwind(const struct registers *start, struct stack_extent *extent, struct stack *stack)
+HOT void unwind(const struct registers *start, struct stack_extent *extent, struct stack *stack)
 {
     warm_up(extent);
     struct walk walk;
