@@ -19,6 +19,8 @@ class BareSystem:
         run(["cp", "-a", built_once("debian", lambda at: run([*command, at], timeout=3600)), root])
         for name in "/etc/hosts", "/etc/resolv.conf":
             shutil.copy(name, f"{root}{name}")
+        # It is on the host's network, so it trusts whom the host trusts.
+        shutil.copy("/etc/ssl/certs/ca-certificates.crt", f"{root}/etc/host-certificates.crt")
         self.root = Path(root)
 
     def run(self, script, **options):
@@ -26,6 +28,7 @@ class BareSystem:
         enter = """mount --rbind "$0" "$0"; cd "$0"
             for each in proc sys dev; do mount --rbind /$each $each; done
             exec chroot . env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \\
+                NODE_EXTRA_CA_CERTS=/etc/host-certificates.crt \\
                 DEBIAN_FRONTEND=noninteractive sh -ec "cd /tmp; $1" """
         command = ["unshare", "--mount", "sh", "-ec", enter, self.root, script]
         return run(command, timeout=7200, **options)
