@@ -143,7 +143,7 @@ void ledger_close(struct thread *thread)
     if (!ledger_is_young(thread) || !thread->clock.has_timer)
         carry = charge(thread, carry + owed, owed < most_credit());
     else
-        pools_add(&pools, thread, owed, most_credit());
+        pools_add(&pools, thread, &thread->last_sample, owed, most_credit());
     thread->clock.is_running = false;
 }
 

@@ -1,5 +1,7 @@
 #include "sample/pools.h"
 
+#include "base/text.h"
+#include "record/recording.h"
 #include "sample/sampler.h"
 
 static struct pool *pool_of(struct pools *pools, const struct thread *thread)
@@ -24,13 +26,33 @@ int64_t pools_take_share(struct pools *pools, const struct thread *thread)
 
 static int64_t drain(const struct pools *pools, struct pool *pool, int64_t carry)
 {
-    return sampler_record_unowned(pools->state, pool->routine,
-                                  carry + atomic_exchange(&pool->credit, 0));
+    int64_t time = carry + atomic_exchange(&pool->credit, 0);
+    if (!pool->sample.depth)
+        return sampler_record_unowned(pools->state, pool->routine, time);
+    int64_t count = time > 0 ? (time + sampler.period / 2) / sampler.period : 0;
+    recordings_add(&pool->sample, count);
+    return time - count * sampler.period;
 }
 
-void pools_add(struct pools *pools, const struct thread *thread, int64_t time, int64_t limit)
+static void remember(const struct pools *pools, struct pool *pool, const struct sample *sample)
+{
+    if (pool == pools->each || !sample->depth || sample->depth > POOL_STACK_DEPTH ||
+        sample->script_depth || sample->label_count)
+        return;
+    pool->sample = *sample;
+    pool->sample.state = pools->state;
+    pool->sample.frames =
+        memcpy(pool->frames, sample->frames, sample->depth * sizeof *pool->frames);
+    struct text name = TEXT_IN(pool->thread_name);
+    text_add(&name, sample->thread_name);
+    pool->sample.thread_name = pool->thread_name;
+}
+
+void pools_add(struct pools *pools, const struct thread *thread, const struct sample *sample,
+               int64_t time, int64_t limit)
 {
     struct pool *pool = pool_of(pools, thread);
+    remember(pools, pool, sample);
     if (atomic_fetch_add(&pool->credit, time) + time > limit)
         pool->credit += drain(pools, pool, 0);
 }

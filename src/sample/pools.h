@@ -1,12 +1,14 @@
 /* Time that ended threads left unrecorded, kept for later threads with the same start routine: a
- * thread may end before any sample, but its like will be sampled. Signal-safe, with no lock. */
+ * thread may end before any sample, but its like will be sampled. Signal-safe, with no lock but
+ * threads_lock for adding and draining. */
 #pragma once
 
 #include "sample/threads.h"
 
 /* Programs have a handful of start routines. Any beyond these share the first pool. */
 enum {
-    POOL_COUNT = 64
+    POOL_COUNT = 64,
+    POOL_STACK_DEPTH = 64
 };
 
 /* All zeros is empty. */
@@ -15,14 +17,20 @@ struct pools {
     struct pool {
         _Atomic uintptr_t routine;
         _Atomic int64_t credit;
+        /* The last plain sample of one of its threads; depth 0 if there is none. */
+        struct sample sample;
+        uint64_t frames[POOL_STACK_DEPTH];
+        char thread_name[THREAD_NAME_SIZE];
     } each[POOL_COUNT];
 };
 
 /* The part of its pool that goes to a thread's first sample. */
 int64_t pools_take_share(struct pools *pools, const struct thread *thread);
 
-/* Once the pool holds more than `limit`, it is recorded as unsampled. */
-void pools_add(struct pools *pools, const struct thread *thread, int64_t time, int64_t limit);
+/* Once the pool holds more than `limit`, it is recorded: at the last sample that it was given, or
+ * else as unsampled. On a crowded machine, ticks can miss short threads for long. */
+void pools_add(struct pools *pools, const struct thread *thread, const struct sample *sample,
+               int64_t time, int64_t limit);
 
-/* Records them all as unsampled, and `carry` with them. Returns what rounding leaves. */
+/* Records them all likewise, and `carry` with them. Returns what rounding leaves. */
 int64_t pools_drain(struct pools *pools, int64_t carry);

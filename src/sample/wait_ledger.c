@@ -226,12 +226,14 @@ static void close_account(struct thread *thread)
 {
     struct thread_wait *wait = &thread->wait;
     if (!wait->has_ended && (sampler_takes_every_thread() || thread->clock.is_selected))
-        pools_add(&pools, thread, wait->waiting + wait->runnable, MOST_POOLED + sampler.period);
+        pools_add(&pools, thread, &wait->sample, wait->waiting + wait->runnable,
+                  MOST_POOLED + sampler.period);
     wait->is_open = false;
 }
 
 void wait_ledger_settle(bool is_last)
 {
+    HOLD(&threads_lock);
     wait_ledger_is_open = !is_last;
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         HOLD(&thread->lock);
@@ -240,10 +242,8 @@ void wait_ledger_settle(bool is_last)
         if (thread->wait.is_open && is_last)
             close_account(thread);
     }
-    if (is_last) {
-        HOLD(&threads_lock);
+    if (is_last)
         pools_drain(&pools, 0);
-    }
 }
 
 void wait_ledger_close(struct thread *thread)
