@@ -277,8 +277,8 @@ void cpu_control_add_to_capture(const struct sample *sample, int64_t time)
     struct sample labelled = *sample;
     labelled.labels = &user->label;
     labelled.label_count = user->label.key[0] != '\0';
-    int64_t count = (user->unrecorded + time + sampler.period / 2) / sampler.period;
-    user->unrecorded += time - count * sampler.period;
+    user->unrecorded += time;
+    int64_t count = sampler_take_periods(&user->unrecorded);
     if (!count)
         return;
     wall_clock_settle();

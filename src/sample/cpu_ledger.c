@@ -89,9 +89,7 @@ void ledger_inherit(struct thread *thread)
 
 HOT int64_t ledger_pay(struct thread *thread)
 {
-    int64_t count = thread->clock.credit > 0 ? nearest_periods(thread->clock.credit) : 0;
-    thread->clock.credit -= count * sampler.period;
-    return count;
+    return sampler_take_periods(&thread->clock.credit);
 }
 
 /* Takes all that is not yet recorded. For a thread that is not selected, that is nothing. */

@@ -29,9 +29,8 @@ static int64_t drain(const struct pools *pools, struct pool *pool, int64_t carry
     int64_t time = carry + atomic_exchange(&pool->credit, 0);
     if (!pool->sample.depth)
         return sampler_record_unowned(pools->state, pool->routine, time);
-    int64_t count = time > 0 ? (time + sampler.period / 2) / sampler.period : 0;
-    recordings_add(&pool->sample, count);
-    return time - count * sampler.period;
+    recordings_add(&pool->sample, sampler_take_periods(&time));
+    return time;
 }
 
 static void remember(const struct pools *pools, struct pool *pool, const struct sample *sample)

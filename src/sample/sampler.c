@@ -111,7 +111,7 @@ void sampler_record_loss(enum format_loss cause, enum format_state state,
 
 int64_t sampler_record_unowned(enum format_state state, uintptr_t routine, int64_t time)
 {
-    int64_t count = time > 0 ? (time + sampler.period / 2) / sampler.period : 0;
+    int64_t count = sampler_take_periods(&time);
     sampler_record_loss(FORMAT_LOST_UNSAMPLED, state, NULL, routine, count);
-    return time - count * sampler.period;
+    return time;
 }

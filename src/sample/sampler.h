@@ -17,6 +17,14 @@ struct sampler_options {
 /* Set while no clock runs. */
 extern struct sampler_options sampler;
 
+/* Takes the nearest whole number of periods out of `credit`, and returns it; never less than 0. */
+static inline int64_t sampler_take_periods(int64_t *credit)
+{
+    int64_t count = *credit > 0 ? (*credit + sampler.period / 2) / sampler.period : 0;
+    *credit -= count * sampler.period;
+    return count;
+}
+
 static inline bool sampler_takes_every_thread(void)
 {
     return !sampler.threads[0] && !sampler.filter;

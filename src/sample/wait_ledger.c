@@ -68,11 +68,8 @@ void wait_ledger_start(void)
 static void pay(struct thread *thread, int64_t *credit, const struct sample *place,
                 enum format_state state)
 {
-    int64_t count = (*credit + sampler.period / 2) / sampler.period;
-    if (count <= 0)
-        return;
-    *credit -= count * sampler.period;
-    if (!thread->clock.is_selected)
+    int64_t count = sampler_take_periods(credit);
+    if (!count || !thread->clock.is_selected)
         return;
     if (!place->depth) {
         enum format_loss cause =
