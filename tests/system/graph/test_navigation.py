@@ -6,16 +6,10 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from support.browser import chromium, console_errors
+from support.browser import console_errors
 from support.build import nprof
 
 HOSTILE = "]]></script><script>window.attacked=1</script>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
 
 
 @pytest.fixture

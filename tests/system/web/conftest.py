@@ -5,7 +5,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from support.browser import chromium, console_errors
+from support.browser import console_errors
 from support.build import nprof
 from support.profiles import Frame, Module, proto_profile
 
@@ -87,12 +87,6 @@ class Reader:
                 node => [...node.querySelectorAll("text")].map(text => text.textContent))"""
         )
         return {name: " ".join(figures) for name, *figures in lines}
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with chromium() as driver:
-        yield driver
 
 
 @pytest.fixture
