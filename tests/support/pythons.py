@@ -1,5 +1,6 @@
 """The Pythons that are tested, and how to run them with nprof."""
 
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -56,11 +57,11 @@ def preloaded(profile, **settings):
 
 
 def stacks(*arguments):
-    """The value of each stack, a tuple of names from the root."""
+    """The value of each stack, a tuple of names from the root. Namesakes lose their files."""
     found = Counter()
     for line in nprof("-collapsed", *arguments).stdout.splitlines():
         stack, value = line.rsplit(" ", 1)
-        found[tuple(stack.split(";"))] += int(value)
+        found[tuple(re.sub(r" \([^;]*(\.py|>)\)", "", stack).split(";"))] += int(value)
     return found
 
 

@@ -166,6 +166,16 @@ def test_hostile_text_stays_text_in_every_view(reader, hostile):
     assert reader.run("return document.querySelectorAll('img, b').length") == 0
 
 
+def test_python_functions_of_one_name_are_two_rows_and_two_boxes(reader, tmp_path):
+    path = tmp_path / "python"
+    outer, inner = (Frame("run", file, 1, kind=1) for file in ("/a.py", "/b.py"))
+    path.write_bytes(proto_profile([([inner, outer], 10**9)]))
+    reader.open(path)
+    assert set(reader.costs()) == {"run (a.py)", "run (b.py)"}
+    reader.press("3")
+    assert set(reader.boxes()) == {"run (a.py)", "run (b.py)"}
+
+
 def test_without_graphviz_the_other_views_work_and_the_page_says_why(reader, service):
     result = reader.open(service, env={"PATH": "/nonexistent"})
     assert "graphviz" in result.stderr.lower()

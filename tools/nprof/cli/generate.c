@@ -5,6 +5,7 @@
 #include "report/legend.h"
 #include "transform/interpreter.h"
 #include "transform/labels.h"
+#include "transform/namesakes.h"
 #include "transform/paths.h"
 #include "web/browser.h"
 
@@ -79,6 +80,11 @@ static bool transform_profile(Profile *profile, const struct options *options, G
     if (!options->show_interpreter)
         hide_interpreter_frames(profile);
     trim_source_paths(profile, options->shape.trim_path, options->shape.source_path);
+    /* The viewer goes by functions at any granularity. */
+    bool goes_by_name =
+        options->shape.granularity == GRANULARITY_FUNCTIONS || options->report->needs_lines;
+    if (goes_by_name && !options->report->keeps_names)
+        qualify_python_namesakes(profile);
     return true;
 }
 

@@ -48,6 +48,7 @@ struct report {
     /* The program that shows that file, unless -output is given; or VIEWER_BROWSER; or NULL. */
     const char *viewer;
     bool needs_lines;       /* shows files or lines at any granularity */
+    bool keeps_names;       /* gives each function's file, so namesakes are not renamed */
     bool writes_nothing;    /* serves its result: `output` is unused */
     int default_node_count; /* 0 for all */
     /* The caller checks `output` for write errors, and discards it if this fails. */

@@ -7,6 +7,7 @@ libstages_a_SOURCES += \
 	%D%/label_query.c %D%/label_query.h \
 	%D%/labels.c %D%/labels.h \
 	%D%/measure.c %D%/measure.h \
+	%D%/namesakes.c %D%/namesakes.h \
 	%D%/paths.c %D%/paths.h \
 	%D%/pattern.c %D%/pattern.h \
 	%D%/prune.c %D%/prune.h \

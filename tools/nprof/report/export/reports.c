@@ -6,12 +6,14 @@ const struct report export_reports[] = {
         .help = "profile.proto with names, which needs no binary later",
         .file_suffix = ".pb.gz",
         .needs_lines = true,
+        .keeps_names = true,
         .write = write_proto,
     },
     {
         .name = "raw",
         .help = "every sample, location and mapping, as text",
         .needs_lines = true,
+        .keeps_names = true,
         .write = write_raw,
     },
     {

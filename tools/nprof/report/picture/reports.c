@@ -49,6 +49,7 @@ const struct report picture_reports[] = {
      .help = "costs and calls for KCachegrind and callgrind_annotate",
      .file_suffix = ".callgrind",
      .needs_lines = true,
+     .keeps_names = true,
      .write = write_callgrind},
     {.name = "eog",
      .help = "open -svg in eog",
@@ -73,6 +74,7 @@ const struct report picture_reports[] = {
      .file_suffix = ".callgrind",
      .viewer = "kcachegrind",
      .needs_lines = true,
+     .keeps_names = true,
      .write = write_callgrind},
     {0},
 };
