@@ -12,6 +12,7 @@ MAX_VALUE = 191
 # The library finds this variable by its name, and reads it when it takes a sample. It holds keys
 # and values in turn, each ended by a zero byte.
 _current: ContextVar[bytes] = ContextVar("nprof.labels", default=b"")
+_depth: ContextVar[int] = ContextVar("nprof.depth", default=0)  # how many blocks are open
 
 
 def _encode_key(key: str) -> bytes:
@@ -32,12 +33,14 @@ class labels:
     block adds to an outer one's labels, and None takes one away.
     """
 
+    __module__ = "nprof"
+
     def __init__(self, /, **values: object) -> None:
         self._changes = {
             _encode_key(key): None if value is None else _encode_value(value)
             for key, value in values.items()
         }
-        self._earlier: bytes | None = None
+        self._earlier: tuple[bytes, int] | None = None
 
     def __enter__(self) -> None:
         if self._earlier is not None:
@@ -49,10 +52,15 @@ class labels:
         pairs = [b"%b\0%b\0" % (key, value) for key, value in joined.items() if value is not None]
         if len(pairs) > MAX_LABELS:
             raise ValueError(f"at most {MAX_LABELS} labels can be set at once")
-        self._earlier = earlier
+        self._earlier = earlier, _depth.get()
+        _depth.set(_depth.get() + 1)
         _current.set(b"".join(pairs))
 
     def __exit__(self, *exception: object) -> None:
-        # Not reset(), which fails when an abandoned generator is closed in another context.
-        _current.set(self._earlier or b"")
+        earlier, depth = self._earlier or (b"", 0)
         self._earlier = None
+        # A generator's block may end after the block around it, or in another context. It then has
+        # nothing to undo, and reset() would fail or bring stale labels back.
+        if _depth.get() > depth:
+            _current.set(earlier)
+            _depth.set(depth)
