@@ -5,16 +5,17 @@ from __future__ import annotations
 import argparse
 import atexit
 import builtins
-import importlib.util
 import os
 import sys
-from contextlib import ExitStack
-from importlib.abc import InspectLoader
-from importlib.machinery import SourceFileLoader
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, TracebackType
 
 import nprof
+from nprof._program import check_module, load_module, load_script
+
+# Each is imported when the first process is started in its way.
+SPAWNERS = ("multiprocessing.popen_spawn_posix", "multiprocessing.popen_forkserver")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,9 +33,10 @@ def parse_arguments() -> argparse.Namespace:
         metavar="FILE",
         help="*.html, *.svg, *.pb.gz or raw (nprof.out)",
     )
+    add_mode = parser.add_mutually_exclusive_group().add_argument
     for mode, text in ("wall", "wall-clock time"), ("heap", "allocations"):
-        meaning = f"record {text}, not CPU time"
-        add(f"-{mode}", f"--{mode}", dest="mode", action="store_const", const=mode, help=meaning)
+        names, meaning = (f"-{mode}", f"--{mode}"), f"record {text}, not CPU time"
+        add_mode(*names, dest="mode", action="store_const", const=mode, help=meaning)
     add("-F", "-frequency", "--frequency", type=int, metavar="HZ", help="samples a second (100)")
     add("-sample_bytes", "--sample_bytes", type=int, metavar="N", help="bytes between heap samples")
     add("-threads", "--threads", metavar="REGEX", help="record only threads with a matching name")
@@ -46,29 +48,10 @@ def parse_arguments() -> argparse.Namespace:
         del options.command[0]
     if not options.command:
         parser.error("give a script, or -m and a module")
+    with suppress(OSError):
+        if not options.is_module and os.path.samefile(options.output, options.command[0]):
+            parser.error(f"the profile would replace {options.command[0]}; choose another -o")
     return options
-
-
-def load_script(path: str, main: ModuleType) -> CodeType:
-    main.__file__ = os.path.abspath(path)
-    main.__loader__ = SourceFileLoader("__main__", main.__file__)
-    if not getattr(sys.flags, "safe_path", sys.flags.isolated):
-        sys.path[0] = str(Path(path).resolve().parent)
-    code: CodeType = compile(Path(path).read_bytes(), main.__file__, "exec", dont_inherit=True)
-    return code
-
-
-def load_module(name: str, main: ModuleType) -> CodeType:
-    spec = importlib.util.find_spec(name)
-    if spec and spec.submodule_search_locations is not None:
-        return load_module(f"{name}.__main__", main)
-    loader = spec and spec.loader
-    code = loader.get_code(name) if isinstance(loader, InspectLoader) else None
-    if not spec or not code:
-        raise ImportError(f"no module named {name}")
-    vars(main).update(__spec__=spec, __loader__=loader, __package__=spec.parent)
-    sys.argv[0] = main.__file__ = spec.origin or name
-    return code
 
 
 def finish(block: ExitStack, path: Path, process: int) -> None:
@@ -76,21 +59,21 @@ def finish(block: ExitStack, path: Path, process: int) -> None:
         block.close()
     except nprof.Error as error:
         print(f"nprof: {error}", file=sys.stderr, flush=True)
-        sys.stdout.flush()
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
         os._exit(1)  # nothing else sets the status this late
-    if os.getpid() == process:
-        print(f"nprof: wrote {path}", file=sys.stderr)
+    if os.getpid() != process:
+        return
+    print(f"nprof: wrote {path}", file=sys.stderr)
+    if any(name in sys.modules for name in SPAWNERS):
+        print(
+            "nprof: it lacks the processes that multiprocessing spawned; "
+            "nprof record -- python ... follows those too",
+            file=sys.stderr,
+        )
 
 
-def prepare() -> tuple[CodeType, ModuleType]:
-    options = parse_arguments()
-    main = ModuleType("__main__")
-    vars(main).update(__builtins__=builtins)
-    sys.argv = options.command
-    try:
-        code = (load_module if options.is_module else load_script)(sys.argv[0], main)
-    except (OSError, ImportError) as error:
-        sys.exit(f"nprof: cannot run {sys.argv[0]}: {error}")
+def start(options: argparse.Namespace) -> None:
     block = ExitStack()
     try:
         result = block.enter_context(
@@ -106,10 +89,37 @@ def prepare() -> tuple[CodeType, ModuleType]:
         sys.exit(f"nprof: {error}")
     # By then Python has waited for the program's threads, and run its exit handlers.
     atexit.register(finish, block, result.path, os.getpid())
-    sys.modules["__main__"] = main
-    return code, main
+
+
+def prepare(main: ModuleType) -> CodeType:
+    options = parse_arguments()
+    sys.argv = options.command
+    name = sys.argv[0]
+    try:
+        if options.is_module:
+            check_module(name)
+            start(options)  # first, since loading a module runs its packages
+            return load_module(name, main)
+        code = load_script(name, main)
+        start(options)
+        return code
+    except (OSError, ImportError) as error:
+        sys.exit(f"nprof: cannot run {name}: {error}")
+
+
+def hide_own_frames(trace: TracebackType | None) -> None:
+    """Makes the coming traceback start in the program."""
+    while trace and trace.tb_frame.f_globals.get("__package__") == "nprof":
+        trace = trace.tb_next
+    show = sys.excepthook
+    sys.excepthook = lambda kind, error, _: show(kind, error.with_traceback(trace), trace)
 
 
 if __name__ == "__main__":
-    program, module = prepare()
-    exec(program, vars(module))
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    vars(module).update(__builtins__=builtins)
+    try:
+        exec(prepare(module), vars(module))
+    except BaseException as failure:
+        hide_own_frames(failure.__traceback__)
+        raise
