@@ -75,6 +75,29 @@ def test_workers_that_join_or_retire_are_included_and_one_that_dies_is_named(sce
     assert fact["warnings"] == [f"nprof: no profile from {died}: it died"]
 
 
+def test_a_worker_that_is_still_retiring_when_the_block_ends_is_included(scenes):
+    fact = scenes["leaving.pb.gz"]
+    assert fact["warnings"] == []
+    assert crunched(scenes.stacks("leaving.pb.gz"), fact["workers"][0]) == 1
+
+
+def test_an_asynchronous_client_is_profiled_even_after_a_cancelled_start(scenes):
+    assert round(seconds_in(scenes.stacks("async.pb.gz"), "crunch", "crunch") / CRUNCH) == 1
+
+
+def test_a_block_that_could_give_nothing_is_refused_before_it_runs(scenes):
+    causes = [
+        "Error: no profile from nobody: the cluster has no such worker",
+        "frequency must be from 1 to 10000",
+        "TypeError: the first argument must be a distributed.Client",
+        "TypeError: with an asynchronous client, use: async with",
+        "Error: cannot reach the cluster: the client is closed",
+    ]
+    for refusal, cause in zip(scenes["refusals"], causes, strict=True):
+        assert cause in refusal
+    assert not list(scenes.folder.glob("no.html*"))
+
+
 def test_a_worker_that_lacks_nprof_is_named(scenes):
     (lacking, other), (warning,) = map(scenes["lacking.pb.gz"].get, ["workers", "warnings"])
     assert f"{lacking}: it cannot run nprof" in warning

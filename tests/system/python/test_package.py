@@ -4,12 +4,14 @@ import errno
 import gzip
 import os
 import shutil
+import zipapp
 
 import pytest
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
-from support.browser import chromium, console_errors
+from support.browser import console_errors
 from support.build import BUILD, LIBRARY, SOURCE, nprof, run
 from support.pythons import DEBIAN, find_python, seconds_in, stacks
 
@@ -92,7 +94,13 @@ def test_the_heap_is_profiled_with_no_preloading(script, tmp_path):
     assert seconds_in(ever, "drop") * 1e9 == pytest.approx(50 << 20, rel=0.01)
 
 
-def test_the_result_shows_itself_in_a_notebook(script, tmp_path):
+def wait_until_drawn(browser):
+    WebDriverWait(browser, 60).until(
+        lambda _: browser.execute_script("return performance.getEntriesByName('drawn')[0]")
+    )
+
+
+def test_the_result_shows_itself_in_a_notebook(browser, script, tmp_path):
     script(
         """
         with open("notebook.html", "w") as page:
@@ -102,21 +110,18 @@ def test_the_result_shows_itself_in_a_notebook(script, tmp_path):
                 page.write('<meta charset="utf-8">' + result._repr_html_())
         """
     )
-    with chromium() as driver:
-        driver.get((tmp_path / "notebook.html").as_uri())
-        for index in range(2):
-            driver.switch_to.frame(index)
-            WebDriverWait(driver, 60).until(
-                lambda _: driver.execute_script("return performance.getEntriesByName('drawn')[0]")
-            )
-            driver.execute_script("document.querySelector('#functions-tab').click()")
-            WebDriverWait(driver, 60).until(
-                lambda _: "spin" in driver.find_element(By.ID, "functions").text
-            )
-            driver.switch_to.parent_frame()
-        driver.switch_to.frame(2)
-        assert "spin" in driver.find_element(By.TAG_NAME, "svg").text
-        assert console_errors(driver) == []
+    browser.get((tmp_path / "notebook.html").as_uri())
+    for index in range(2):
+        browser.switch_to.frame(index)
+        wait_until_drawn(browser)
+        browser.execute_script("document.querySelector('#functions-tab').click()")
+        WebDriverWait(browser, 60).until(
+            lambda _: "spin" in browser.find_element(By.ID, "functions").text
+        )
+        browser.switch_to.parent_frame()
+    browser.switch_to.frame(2)
+    assert "spin" in browser.find_element(By.TAG_NAME, "svg").text
+    assert console_errors(browser) == []
 
 
 def test_an_exception_in_the_block_still_leaves_the_profile(script, tmp_path):
@@ -136,10 +141,15 @@ FAILURES = {
     'nprof.profile("missing/out")': "Error: cannot create",
     'nprof.profile("missing/out.html")': "missing/out.html: No such file or directory",
     'nprof.profile("out", "gpu")': "ValueError: mode must be",
-    'nprof.profile("out.svg", frequency=20000)': "frequency must be from 1 to 10000",
+    'nprof.profile("out.svg", frequency=20000)': "ValueError: frequency must be from 1 to 10000",
     'nprof.profile("out", frequency=2**32 + 100)': "ValueError: frequency is not",
     'nprof.profile("out", "heap", frequency=5)': "a heap profile has no frequency",
-    'nprof.profile("out", threads="(")': "threads is not a regular expression",
+    'nprof.profile("out", threads="(")': "ValueError: threads is not a regular expression",
+    'nprof.profile("out", threads=5)': "ValueError: threads must be",
+    'nprof.profile("out", python="no")': "ValueError: python must be",
+    'nprof.profile("out" + chr(0))': "ValueError: a path cannot hold a zero byte",
+    'nprof.profile("out", flags=["-focus=("])': "ValueError: bad regular expression for -focus",
+    'nprof.profile("out.svg", flags=["-top"])': "ValueError: -flame and -top are both reports",
     'nprof.profile("out.svg", flags=["-nonsense"])': "unknown flag -nonsense",
     'nprof.labels(**{"k" * 64: 1})': "ValueError: a label's key",
     'nprof.labels(**dict.fromkeys("abcdefghi", 1))': "at most 8 labels",
@@ -177,11 +187,49 @@ def test_a_second_time_profile_is_refused_and_spares_the_first(script, tmp_path)
     assert seconds_in(stacks(tmp_path / "first"), "spin") == about(0.1)
 
 
-def test_the_raw_data_is_kept_if_the_report_fails(script, tmp_path):
-    result = script('with nprof.profile("o.svg", flags=["-focus=nowhere"]): spin(0.1)', check=False)
+@pytest.mark.parametrize("children", ["SIG_DFL", "SIG_IGN"])
+def test_the_raw_data_is_kept_if_the_report_fails(children, script, tmp_path):
+    result = script(
+        f"""
+        import signal
+        signal.signal(signal.SIGCHLD, signal.{children})
+        with nprof.profile("o.svg", flags=["-focus=nowhere"]):
+            spin(0.1)
+        """,
+        check=False,
+    )
     (folder,) = tmp_path.glob("o.svg.raw-*")
     assert "matched no samples" in result.stderr and str(folder) in result.stderr
     assert seconds_in(stacks(folder / "profile"), "spin") == about(0.1)
+
+
+def test_a_profile_can_be_used_again_but_not_as_a_decorator(script, tmp_path):
+    result = script(
+        """
+        block = nprof.profile("out.HTM")
+        for _ in range(2):
+            with block: pass
+        print(callable(block))
+        """
+    )
+    assert result.stdout == "False\n"
+    assert (tmp_path / "out.HTM").read_text().lower().startswith("<!doctype html>")
+
+
+def test_the_viewer_has_the_source_of_a_notebooks_cell(browser, script, tmp_path):
+    script(
+        """
+        import linecache
+        name, cell = "/gone/ipykernel_1/2.py", "spin(0.1)  # in a cell"
+        linecache.cache[name] = len(cell), None, [cell], name  # as IPython does
+        with nprof.profile("out.html", flags=["-show=ipykernel"]):
+            exec(compile(cell, name, "exec"))
+        """
+    )
+    browser.get((tmp_path / "out.html").as_uri())
+    wait_until_drawn(browser)
+    ActionChains(browser).send_keys("4", Keys.DOWN, Keys.ENTER, "6").perform()
+    assert "spin(0.1)  # in a cell" in browser.find_element(By.ID, "source").text
 
 
 def test_forked_children_are_part_of_a_report(script, tmp_path):
@@ -249,6 +297,23 @@ def test_labels_stay_with_their_asyncio_task(version, runner, script, tmp_path):
     assert seconds_in(unlabelled, "plain") == seconds_in(found, "7", "plain") == about(0.1)
 
 
+def test_a_generator_does_not_bring_back_labels_that_have_ended(script, tmp_path):
+    script(
+        """
+        def rows():
+            with nprof.labels(inner=1):
+                yield
+        with nprof.labels(outer=1):
+            next(unfinished := rows())
+        unfinished.close()
+        with nprof.profile("out"), nprof.labels(later=1):
+            spin(0.05)
+        """
+    )
+    tags = nprof("-tags", tmp_path / "out").stdout
+    assert "later:" in tags and "outer:" not in tags and "inner:" not in tags
+
+
 PROGRAM = """
 import pickle, sys, threading, work
 class Thing: pass
@@ -262,10 +327,11 @@ sys.exit(3)
 """
 
 
-@pytest.mark.parametrize("target", [["app/__main__.py"], ["-m", "app"]])
+@pytest.mark.parametrize("target", [["app/__main__.py"], ["-m", "app"], ["app"], ["app.pyz"]])
 def test_python_m_nprof_runs_a_program_as_python_does(target, tmp_path, environment):
     (tmp_path / "app").mkdir()
     (tmp_path / "app/__main__.py").write_text(PROGRAM)
+    zipapp.create_archive(tmp_path / "app")
     options = dict(cwd=tmp_path, env=environment, check=False, input="input")
     plain = run([DEBIAN, *target, "-o", "a b", "--help"], **options)
     profiled = run([DEBIAN, "-m", "nprof", *target, "-o", "a b", "--help"], **options)
@@ -278,9 +344,34 @@ def test_python_m_nprof_takes_options_and_keeps_the_profile_of_a_failure(tmp_pat
     (tmp_path / "job.py").write_text("import time\ndef nap(): time.sleep(0.3)\nnap()\n1 / 0")
     command = [DEBIAN, "-m", "nprof", "--wall", "-o", "out.pb.gz", "job.py"]
     result = run(command, cwd=tmp_path, env=environment, check=False)
-    assert result.returncode == 1 and "ZeroDivisionError" in result.stderr
+    plain = run([DEBIAN, "job.py"], cwd=tmp_path, check=False)
+    assert result.returncode == 1 and result.stderr.startswith(plain.stderr)
     assert "Type: wall" in nprof("-top", tmp_path / "out.pb.gz").stdout
     assert seconds_in(stacks(tmp_path / "out.pb.gz"), "nap") > 0.1
+
+
+def test_python_m_nprof_covers_the_import_of_a_package(tmp_path, environment):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/__init__.py").write_text("import work; work.spin(0.1)")
+    (tmp_path / "app/__main__.py").touch()
+    run([DEBIAN, "-m", "nprof", "-m", "app"], cwd=tmp_path, env=environment)
+    assert seconds_in(stacks(tmp_path / "nprof.out"), "spin") == about(0.1)
+
+
+def test_python_m_nprof_says_that_spawned_processes_are_missing(tmp_path, environment):
+    (tmp_path / "job.py").write_text(
+        "import multiprocessing\n"
+        "if __name__ == '__main__': multiprocessing.get_context('spawn').Process().start()"
+    )
+    result = run([DEBIAN, "-m", "nprof", "job.py"], cwd=tmp_path, env=environment)
+    assert "lacks the processes that multiprocessing spawned" in result.stderr
+
+
+def test_python_m_nprof_does_not_write_over_the_script(tmp_path, environment):
+    (tmp_path / "job.py").write_text("pass")
+    command = [DEBIAN, "-m", "nprof", "-o", "./job.py", "job.py"]
+    assert "would replace job.py" in run(command, cwd=tmp_path, env=environment, check=False).stderr
+    assert (tmp_path / "job.py").read_text() == "pass"
 
 
 @pytest.mark.parametrize("target", [["absent.py"], ["-m", "absent"]])

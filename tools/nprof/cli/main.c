@@ -52,6 +52,8 @@ static int run(struct options *options, char **words, GError **error)
 {
     if (!options_parse(options, words, error))
         return EXIT_USAGE;
+    if (!options->wants_help && !options_check(options, error))
+        return EXIT_USAGE;
     if (options->wants_help || options->wants_version) {
         if (options->wants_help)
             print_help();
@@ -59,8 +61,6 @@ static int run(struct options *options, char **words, GError **error)
             puts(PACKAGE_STRING);
         return flush_stdout(error) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
-    if (!options_check(options, error))
-        return EXIT_USAGE;
     if (!options->sources.files->len) {
         if (options->report_argument)
             fail(error, "no profile was given, and %s is taken as the %s of -%s",

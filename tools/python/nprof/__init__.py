@@ -7,7 +7,7 @@
 """
 
 import importlib
-from types import ModuleType
+from typing import TYPE_CHECKING
 
 from nprof._labels import labels
 from nprof._library import Error
@@ -16,9 +16,12 @@ from nprof._result import Profile
 
 __all__ = ["Error", "Profile", "labels", "profile"]
 
+if TYPE_CHECKING:
+    from nprof import asgi as asgi, dask as dask  # noqa: F401
+else:
 
-def __getattr__(name: str) -> ModuleType:
-    """Imports these parts, and what they depend on, only when they are used."""
-    if name in ("asgi", "dask"):
-        return importlib.import_module(f"nprof.{name}")
-    raise AttributeError(f"module 'nprof' has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        """Imports these parts, and what they depend on, only when they are used."""
+        if name in ("asgi", "dask"):
+            return importlib.import_module(f"nprof.{name}")
+        raise AttributeError(f"module 'nprof' has no attribute {name!r}")

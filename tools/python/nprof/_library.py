@@ -13,8 +13,10 @@ NATIVE = Path(__file__).absolute().parent / "_native"
 class Error(OSError):
     """Profiling failed. `errno` is set where the library gave one."""
 
+    __module__ = "nprof"
+
     def __str__(self) -> str:
-        return self.strerror or super().__str__()
+        return self.strerror or str(self.args[0] if self.args else "")
 
 
 class ErrorStruct(ctypes.Structure):

@@ -4,18 +4,35 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
 
-from nprof._recording import Mode, Recording, Settings
-from nprof._result import Profile, check_flags, consuming, finishing, make_work_folder, report_for
-from nprof._tool import run_tool
+from nprof._block import Block, Warn, finishing
+from nprof._recording import Mode, Recording, Settings, raw_files
+from nprof._result import (
+    Profile,
+    check_flags,
+    consuming,
+    list_flags,
+    make_report,
+    make_work_folder,
+    report_for,
+    save,
+)
 
 
 @contextmanager
-def _converted(path: Path, report: str, settings: Settings, flags: Sequence[str]) -> Iterator[None]:
-    check_flags(flags)
-    folder = make_work_folder(path)
+def _record(result: Profile, settings: Settings, flags: list[str], warn: Warn) -> Iterator[Profile]:
+    report = report_for(result.path)
+    if report or flags:
+        check_flags(report or "-html", flags)
+    if not report:
+        recording = Recording(result.path, settings)
+        result.path = recording.path
+        with finishing(recording.stop, warn):
+            yield result
+        return
+
+    folder = make_work_folder(result.path)
     try:
         recording = Recording(folder / "profile", settings)
     except BaseException:
@@ -29,13 +46,12 @@ def _converted(path: Path, report: str, settings: Settings, flags: Sequence[str]
             return recording.stop()
         with consuming(folder):
             recording.stop()
-            run_tool(report, *flags, f"-output={path}", *sorted(folder.iterdir()))
+            save(result.path, make_report(str(report), flags, raw_files(folder)))
 
-    with finishing(finish):
-        yield
+    with finishing(finish, warn):
+        yield result
 
 
-@contextmanager
 def profile(
     path: str | os.PathLike[str],
     mode: Mode = "cpu",
@@ -47,7 +63,7 @@ def profile(
     max_size: int | None = None,
     python: bool | None = None,
     flags: Sequence[str] = (),
-) -> Iterator[Profile]:
+) -> AbstractContextManager[Profile]:
     """Profiles every thread of the process while the block runs.
 
     path: ends in .html (the viewer), .svg (a flame graph) or .pb.gz (profile.proto); any other
@@ -61,13 +77,5 @@ def profile(
     flags: for the nprof program, when it makes the report: ["-focus=parse"].
     """
     settings = Settings(mode, frequency, sample_bytes, threads, max_depth, max_size, python)
-    result = Profile(path, flags)
-    report = report_for(result.path)
-    if report:
-        with _converted(result.path, report, settings, flags):
-            yield result
-    else:
-        recording = Recording(result.path, settings)
-        result.path = recording.path
-        with finishing(recording.stop):
-            yield result
+    listed = list_flags(flags)
+    return Block(lambda warn: _record(Profile(path, flags=listed), settings, listed, warn))

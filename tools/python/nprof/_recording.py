@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from ctypes import byref, c_char, c_char_p, c_int32, c_int64, c_uint32, c_uint64
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from nprof._library import SizedStruct, call
+from nprof._library import Error, SizedStruct, call
 
 Mode = Literal["cpu", "wall", "heap"]
 CLOCKS = {"cpu": 1, "wall": 2}  # enum nprof_clock
@@ -79,6 +80,24 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and 0 < value < 2**width):
                 raise ValueError(f"{name} is not a whole number in its range: {value!r}")
+        if self.threads is not None and (not isinstance(self.threads, str) or "\0" in self.threads):
+            raise ValueError(f"threads must be a regular expression as text, not {self.threads!r}")
+        if self.python not in SWITCHES:
+            raise ValueError(f"python must be True, False or None, not {self.python!r}")
+
+
+def _start(function: str, *arguments: object) -> None:
+    try:
+        call(function, *arguments)
+    except Error as error:
+        if error.errno == errno.EINVAL:
+            raise ValueError(str(error)) from None
+        raise
+
+
+def raw_files(folder: Path) -> list[Path]:
+    """Those of a recording and its children, less any child that was killed as it began."""
+    return sorted(file for file in folder.iterdir() if file.stat().st_size)
 
 
 class Recording:
@@ -97,10 +116,10 @@ class Recording:
         if settings.mode == "heap":
             self._heap_id = c_uint64()
             heap = HeapOptions(sample_bytes=settings.sample_bytes or 0, **shared)
-            call("nprof_heap_start", byref(heap), byref(self._heap_id))
+            _start("nprof_heap_start", byref(heap), byref(self._heap_id))
             return
         time = TimeOptions(frequency=settings.frequency or 0, clock=CLOCKS[settings.mode], **shared)
-        call("nprof_start", byref(time))
+        _start("nprof_start", byref(time))
         # The name gets a suffix if another process is writing to the one that was asked for.
         statistics = TimeStatistics()
         call("nprof_get_statistics", byref(statistics))

@@ -6,15 +6,15 @@ import html
 import os
 import shutil
 import tempfile
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from nprof._cell_sources import cell_source_flags
 from nprof._library import Error
 from nprof._tool import find_tool, run_tool
 
-REPORTS = {".html": "-html", ".svg": "-flame", ".pb.gz": "-proto"}
+REPORTS = {".html": "-html", ".htm": "-html", ".svg": "-flame", ".pb.gz": "-proto"}
 
 
 def report_for(path: Path) -> str | None:
@@ -26,14 +26,16 @@ def report_for(path: Path) -> str | None:
 class Profile:
     """What a `with` block records. The file at `path` is complete once the block has ended.
 
-    As the value of a notebook's cell, it shows its flame graph.
+    As the value of a notebook's cell, it shows its flame graph; so does Profile("earlier.prof").
     """
 
-    def __init__(self, path: str | os.PathLike[str], flags: Sequence[str]) -> None:
-        if isinstance(flags, str):
-            raise TypeError(f"flags must be a list, such as [{flags!r}]")
+    __module__ = "nprof"
+
+    def __init__(self, path: str | os.PathLike[str], *, flags: Sequence[str] = ()) -> None:
         self.path = Path(path).expanduser().absolute()
-        self._flags = list(flags)
+        self._flags = list_flags(flags)
+        if "\0" in str(self.path):
+            raise ValueError(f"a path cannot hold a zero byte: {path!r}")
 
     def __repr__(self) -> str:
         return f"<nprof.Profile {str(self.path)!r}>"
@@ -42,7 +44,7 @@ class Profile:
         if report_for(self.path) in ("-html", "-flame"):
             page = self.path.read_bytes()
         else:
-            page = run_tool("-html", *self._flags, self.path)
+            page = make_report("-html", self._flags, [self.path])
         # A frame keeps the page's styles and scripts apart from the notebook's.
         return (
             '<iframe title="nprof profile" sandbox="allow-scripts allow-downloads" '
@@ -51,22 +53,46 @@ class Profile:
         )
 
 
-def check_flags(flags: Sequence[str]) -> None:
+def list_flags(flags: Iterable[str]) -> list[str]:
+    if isinstance(flags, str):
+        raise TypeError(f"flags must be a list, such as [{flags!r}]")
+    return list(flags)
+
+
+def check_flags(report: str, flags: Sequence[str]) -> None:
     """Fails before the work, not after it, if the tool is missing or refuses these."""
+    find_tool()
     if flags:
-        run_tool(*flags, "-version")
-    else:
-        find_tool()
+        try:
+            run_tool("-version", report, *flags)
+        except Error as error:
+            raise ValueError(str(error)) from None
+
+
+def make_report(report: str, flags: Sequence[str], files: Iterable[Path]) -> bytes:
+    with cell_source_flags(report) as sources:
+        return run_tool(report, *sources, *flags, "-output=-", *files)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Error(error.errno, f"cannot write a profile to {path}: {error.strerror}") from None
+
+
+def save(path: Path, data: bytes) -> None:
+    with _writing(path):
+        path.write_bytes(data)
 
 
 def make_work_folder(path: Path) -> Path:
     """It lies beside the result, where a user finds the raw data should the process be killed."""
-    if path.is_dir():
-        raise Error(f"cannot write a profile to {path}: it is a folder")
-    try:
+    with _writing(path):
+        if path.is_dir() or path.is_file():
+            os.close(os.open(path, os.O_WRONLY))
         return Path(tempfile.mkdtemp(prefix=f"{path.name}.raw-", dir=path.parent))
-    except OSError as error:
-        raise Error(error.errno, f"cannot write a profile to {path}: {error.strerror}") from None
 
 
 @contextmanager
@@ -75,19 +101,7 @@ def consuming(folder: Path) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        raise Error(f"{error}\nThe recorded data is kept in {folder}") from None
+        kept = Error(f"{error}\nThe recorded data is kept in {folder}")
+        kept.errno = error.errno
+        raise kept from None
     shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextmanager
-def finishing(finish: Callable[[], None]) -> Iterator[None]:
-    """Calls `finish` however the block ends. Its failure does not hide the block's exception."""
-    try:
-        yield
-    except BaseException:
-        try:
-            finish()
-        except Exception as error:
-            warnings.warn(f"nprof: {error}", RuntimeWarning)
-        raise
-    finish()

@@ -21,14 +21,15 @@ def find_tool() -> str:
 
 
 def run_tool(*arguments: str | Path) -> bytes:
-    """Returns what it prints."""
+    """Returns what it prints, which must be something."""
     result = subprocess.run(
         [find_tool(), *arguments],
         env={name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)},
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )
-    if result.returncode != 0:
-        complaint = result.stderr.decode(errors="replace").strip()
+    # The status reads 0 in a host that ignores SIGCHLD, or that reaps all its children.
+    if result.returncode != 0 or not result.stdout:
+        complaint = result.stderr.decode(errors="replace").strip().removeprefix("nprof: ")
         raise Error(complaint or f"the nprof program ended with status {result.returncode}")
     return result.stdout

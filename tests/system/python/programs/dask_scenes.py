@@ -1,5 +1,6 @@
 """Profiles a cluster in several ways, and prints what happened in each."""
 
+import asyncio
 import json
 import os
 import sys
@@ -64,6 +65,14 @@ def scene(client, name, *arguments, **options):
     facts[name]["warnings"] = [str(w.message) for w in caught if "nprof:" in str(w.message)]
 
 
+def refusal(*arguments, **options):
+    try:
+        with nprof.dask.profile(*arguments, **options):
+            return "it ran"
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+
 def remove_nprof():
     for name in [name for name in sys.modules if name.startswith("nprof")]:
         del sys.modules[name]
@@ -81,7 +90,8 @@ def in_processes(cluster, client):
         before = sum(client.run(time.process_time).values())
         on_each(client, crunch, first * 4)
         fact["cpu"] = sum(client.run(time.process_time).values()) - before
-    with scene(client, "chosen.pb.gz", workers=[first[1], "nobody"], scheduler=True):
+    chosen = [first[1].removeprefix("tcp://"), "nobody"]
+    with scene(client, "chosen.pb.gz", workers=chosen, scheduler=True):
         on_each(client, crunch, first)
         client.run_on_scheduler(spin, 0.1)
     with scene(client, "heap.pb.gz", "heap"):
@@ -112,15 +122,40 @@ def in_processes(cluster, client):
         dying.status = distributed.Status.closing_gracefully  # so that it stays dead
         os.kill(dying.pid, 9)
         wait_until(lambda: workers_of(client) == [fact["joined"]])
+    with scene(client, "leaving.pb.gz", workers="127.0.0.1") as fact:
+        on_each(client, crunch, fact["workers"])
+        client.retire_workers(fact["workers"])  # it starts to close only now
+
+
+async def asynchronously(address):
+    async def enter():
+        async with nprof.dask.profile(client, "cancelled.html"):
+            pass
+
+    async with distributed.Client(address, asynchronous=True, set_as_default=False) as client:
+        facts["refusals"].append(refusal(client, "no.html"))
+        cancelled = asyncio.create_task(enter())
+        await asyncio.sleep(0)
+        cancelled.cancel()
+        await asyncio.wait([cancelled])
+        async with nprof.dask.profile(client, "async.pb.gz"):
+            await client.submit(crunch, "async")
 
 
 def in_threads(cluster, client):
     with scene(client, "shared.pb.gz", scheduler=True):
         on_each(client, crunch, workers_of(client))
+    facts["refusals"] = [
+        refusal(client, "no.html", workers="nobody"),
+        refusal(client, "no.html", frequency=20000),
+        refusal(cluster, "no.html"),
+    ]
+    asyncio.run(asynchronously(cluster.scheduler_address))
     # A client that goes away without ending its block.
     with distributed.Client(cluster, set_as_default=False) as other:
         abandoned = nprof.dask.profile(other, "abandoned.html")
         abandoned.__enter__()
+    facts["refusals"].append(refusal(other, "no.html"))
     wait_until(lambda: not leftovers(client))
     with scene(client, "again.pb.gz"):
         on_each(client, crunch, workers_of(client)[:1])

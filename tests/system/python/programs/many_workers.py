@@ -21,7 +21,13 @@ class Plugin:
         self.address = address
 
     async def roster(self):
-        return dict(zip(ADDRESSES, ADDRESSES)), ADDRESSES
+        return ADDRESSES, [], []
+
+    async def check(self):
+        return None
+
+    async def wait_for_retiring(self, addresses):
+        pass
 
     async def stop(self):
         return self.address, int(self.address[-4:])
@@ -34,7 +40,7 @@ class Plugin:
 
 
 class Client:
-    id, asynchronous = "client", False
+    id, asynchronous, status = "client", False, "running"
     loop = asyncio.new_event_loop()
 
     def register_plugin(self, plugin, name):

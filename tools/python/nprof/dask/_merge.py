@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from nprof._result import report_for
-from nprof._tool import run_tool
+from nprof._result import make_report, report_for, save
 
 BATCH = 32  # profiles in memory, or on their way, at one time
 
@@ -22,14 +21,9 @@ def merge(files: Sequence[Path], path: Path, labelled_workers: int, flags: Seque
     for start in range(labelled_workers, len(files), BATCH):
         batch = files[slice(start, start + BATCH)]
         keep_all_but_labels = [AS_THEY_ARE, "-show_interpreter", "-taghide=^(worker|thread)$"]
-        run_tool("-proto", *keep_all_but_labels, f"-output={others}", *total, *batch)
+        save(others, make_report("-proto", keep_all_but_labels, [*total, *batch]))
         total = [others]
-    run_tool(
-        report_for(path) or "-proto",
-        AS_THEY_ARE,
-        "-tagadd=worker=(other)",
-        *flags,
-        f"-output={path}",
-        *files[:labelled_workers],
-        *total,
+    flags = [AS_THEY_ARE, "-tagadd=worker=(other)", *flags]
+    save(
+        path, make_report(report_for(path) or "-proto", flags, [*files[:labelled_workers], *total])
     )

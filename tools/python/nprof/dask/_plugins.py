@@ -1,27 +1,49 @@
 """What is sent to the cluster.
 
 It must load where nprof is missing, or such a worker would fail to start. So it is defined inside
-functions, which makes Dask send the code itself, and it refers to nothing else in this module.
+functions, which makes Dask send the code itself, and it calls nothing else in this module.
 """
 
 from __future__ import annotations
 
+import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 import distributed
 
+# The scheduler often drops a worker before that starts to close. These are the seconds that it then
+# has to say that it is retiring, and after that to hand in its profile.
+NOTICE_TIME = 2
+RETIRING_TIME = 60
+
+SCHEDULER = "the scheduler"
+
 
 def make_plugins(
-    name: str, settings: dict[str, Any], flags: list[str], client_id: str, chosen: set[str] | None
+    name: str,
+    settings: dict[str, Any],
+    flags: list[str],
+    client_id: str,
+    chosen: set[str] | None,
+    has_scheduler: bool,
 ) -> tuple[Any, Any]:
     """Returns the plugins for the scheduler and for the workers."""
 
+    def aliases(worker: Any) -> set[str]:
+        """What Dask's own `workers` arguments take."""
+        place = worker.address.rpartition("://")[2]
+        return {worker.address, place, place.rpartition(":")[0] or place, str(worker.name)}
+
+    def is_chosen(worker: Any) -> bool:
+        return chosen is None or bool(chosen & aliases(worker))
+
     class Member:
-        """A server's part in the profile."""
+        """A server's part in the profile. An answer that is text says what went wrong."""
 
         membership: Any = None
-        problem = "it had not finished starting"
+        problem: str | None = None
 
         def join(self, server: Any) -> None:
             try:
@@ -31,11 +53,24 @@ def make_plugins(
             except Exception as error:
                 self.problem = f"it cannot run nprof: {error}"
 
+        async def answer(self, method: str) -> Any:
+            if self.problem:
+                return self.problem
+            if not self.membership:
+                raise LookupError("it was starting or closing")
+            try:
+                return await getattr(self.membership, method)()
+            except OSError as error:
+                return str(error)
+
+        async def check(self) -> Any:
+            return self.problem
+
         async def stop(self) -> Any:
-            return self.membership.stop() if self.membership else self.problem
+            return await self.answer("stop")
 
         async def export(self) -> Any:
-            return await self.membership.export()
+            return await self.answer("export")
 
         def leave(self) -> None:
             if self.membership:
@@ -44,37 +79,63 @@ def make_plugins(
 
     class OnWorker(Member, distributed.WorkerPlugin):  # type: ignore[misc]
         def setup(self, worker: Any) -> None:
-            if chosen is None or chosen & {worker.address, str(worker.name)}:
+            if is_chosen(worker):
                 self.join(worker)
 
         async def teardown(self, worker: Any) -> None:
             """A worker that retires leaves its profile with the scheduler."""
             try:
-                if self.membership and worker.status.name == "closing":
-                    left = await self.membership.bequeath()
-                    await getattr(worker.scheduler, name)(address=worker.address, left=left)
+                if is_chosen(worker) and worker.status.name == "closing":
+                    tell_scheduler = getattr(worker.scheduler, name)
+                    await tell_scheduler(address=worker.address)
+                    await tell_scheduler(address=worker.address, left=await self.answer("bequeath"))
+            except (OSError, KeyError):  # the scheduler or the profile has ended
+                pass
             finally:
                 self.leave()
 
     class OnScheduler(Member, distributed.SchedulerPlugin):  # type: ignore[misc]
         async def start(self, scheduler: Any) -> None:
             self.scheduler = scheduler
-            self.names = {address: str(each.name) for address, each in scheduler.workers.items()}
+            self.members: list[str] = []  # every chosen worker that there has been
+            self.unknown = set(chosen or ())
+            self.deadlines: dict[str, float] = {}
             self.retired: dict[str, Any] = {}
-            scheduler.handlers[name] = self.keep
+            scheduler.handlers[name] = self.hear_retiring
+            for address in scheduler.workers:
+                self.add_worker(scheduler, address)
+            if has_scheduler:
+                self.join(scheduler)
 
         def add_worker(self, scheduler: Any, worker: str) -> None:
-            self.names[worker] = str(scheduler.workers[worker].name)
+            if is_chosen(scheduler.workers[worker]):
+                self.members.append(worker)
+                self.unknown -= aliases(scheduler.workers[worker])
 
-        def keep(self, address: str, left: Any) -> None:
-            self.retired[address] = left
+        def remove_worker(self, scheduler: Any, worker: str, **_: Any) -> None:
+            self.deadlines.setdefault(worker, time.monotonic() + NOTICE_TIME)
 
-        async def record(self) -> None:
-            self.join(self.scheduler)
+        def hear_retiring(self, address: str, left: Any = None) -> None:
+            self.deadlines[address] = time.monotonic() + RETIRING_TIME
+            if left:
+                self.retired[address] = left
 
         async def roster(self) -> Any:
-            """Every worker that there has been, with its name; and those that are here now."""
-            return self.names, list(self.scheduler.workers)
+            """The members that are here, those that are gone, and the choices that fit none."""
+            members = dict.fromkeys(self.members)
+            present = [each for each in members if each in self.scheduler.workers]
+            gone = [each for each in members if each not in self.scheduler.workers]
+            # Until a cluster has a worker, it is too early to say.
+            unknown = self.unknown if self.scheduler.workers or self.deadlines else ()
+            return present + [SCHEDULER] * has_scheduler, gone, sorted(unknown)
+
+        async def wait_for_retiring(self, addresses: list[str]) -> None:
+            notice = time.monotonic() + NOTICE_TIME
+            for each in addresses:
+                while each not in self.retired:
+                    if time.monotonic() > self.deadlines.get(each, notice):
+                        break
+                    await asyncio.sleep(0.05)
 
         async def take_retired(self) -> Any:
             return self.retired.popitem() if self.retired else None
@@ -94,10 +155,14 @@ def make_plugins(
     return OnScheduler(), OnWorker()
 
 
-def plugin_method(name: str, method: str) -> Callable[..., Awaitable[Any]]:
+def plugin_method(name: str, method: str, *arguments: object) -> Callable[..., Awaitable[Any]]:
     """A function for Client.run and Client.run_on_scheduler, which both pass `dask_worker`."""
 
     async def nprof_plugin_call(dask_worker: Any) -> Any:
-        return await getattr(dask_worker.plugins[name], method)()
+        try:
+            plugin = dask_worker.plugins[name]
+        except KeyError:
+            raise LookupError("it was starting or closing") from None
+        return await getattr(plugin, method)(*arguments)
 
     return nprof_plugin_call

@@ -14,7 +14,7 @@ from typing import Any
 import distributed
 
 from nprof._library import Error
-from nprof._recording import Recording, Settings
+from nprof._recording import Recording, Settings, raw_files
 from nprof._tool import find_tool, run_tool
 from nprof.dask._task_labels import labelling_tasks
 
@@ -28,7 +28,7 @@ class Process:
         self.cpu_time = -time.process_time()
         try:
             self.recording: Recording | None = Recording(self.folder / "profile", settings)
-        except Error:
+        except BaseException:
             self.folder.rmdir()
             raise
 
@@ -58,7 +58,7 @@ class Membership:
         if is_worker:
             self._cleanup.enter_context(labelling_tasks(server))
 
-    def stop(self) -> tuple[str, float]:
+    async def stop(self) -> tuple[str, float]:
         """Returns what tells this process from others, and the CPU time that it used."""
         self._process.stop()
         return self._process.identity, self._process.cpu_time
@@ -66,7 +66,7 @@ class Membership:
     async def export(self) -> bytes:
         """The symbolized profile. Thread ids would only keep equal stacks from adding up."""
         flags = [*self._flags, f"-tagadd=worker={self._label}", "-taghide=^thread_id$"]
-        files = sorted(self._process.folder.iterdir())
+        files = raw_files(self._process.folder)
         return await asyncio.to_thread(run_tool, "-proto", *flags, *files)
 
     async def bequeath(self) -> tuple[str, float, bytes]:
@@ -74,7 +74,7 @@ class Membership:
         self._process.members.remove(self._label)
         if self._process.members:
             return self._process.identity, 0, b""
-        return (*self.stop(), await self.export())
+        return (*await self.stop(), await self.export())
 
     def leave(self) -> None:
         self._cleanup.close()
