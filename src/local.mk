@@ -3,7 +3,9 @@
 
 HOST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/src $(UNWIND_CFLAGS)
 # Tail calls keep our frames out of the host's stacks. Cancellation unwinds through our wrappers.
-HOST_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -foptimize-sibling-calls -fasynchronous-unwind-tables
+# A jump table would be one more cold page in a sample.
+HOST_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -foptimize-sibling-calls -fasynchronous-unwind-tables \
+	-fno-jump-tables
 
 noinst_LTLIBRARIES = libhost.la libapi.la
 libhost_la_SOURCES =

@@ -24,18 +24,18 @@ struct user {
     struct sampler_options wish; /* what it would set if it were alone */
     struct label label;          /* the key is "" for none */
     int64_t unrecorded;          /* what rounding has left of added time */
-    char path[PATH_MAX];
 };
 
 static struct lock lock;
 /* One for each user, and the one that the continuous profile moves to next. */
 static struct recording recordings[CPU_USER_COUNT + 1];
-static struct user users[CPU_USER_COUNT];
+HOT_DATA static struct user users[CPU_USER_COUNT];
+static char paths[CPU_USER_COUNT][PATH_MAX];
 static struct user *const main_user = &users[CPU_MAIN];
 static char given_path[PATH_MAX];
 
 /* The sampler leaves threads out for a user that is alone. Otherwise each user does it. */
-static bool is_shared;
+HOT_DATA static bool is_shared;
 
 int cpu_control_prepare(const struct cpu_settings *settings)
 {
@@ -77,7 +77,7 @@ static bool has_label(const struct sample *sample, const struct label *label)
     return false;
 }
 
-static bool selects_thread(const struct sampler_options *wish, const struct sample *sample)
+RARE static bool selects_thread(const struct sampler_options *wish, const struct sample *sample)
 {
     if (wish->threads[0] && !pattern_matches(wish->threads, sample->thread_name))
         return false;
@@ -155,7 +155,7 @@ static int start(const struct cpu_request *request)
     struct user *user = &users[request->user];
     if (is_running(user))
         return EBUSY;
-    if (!path_make_absolute(request->path, user->path, sizeof user->path))
+    if (!path_make_absolute(request->path, paths[user - users], PATH_MAX))
         return ENAMETOOLONG;
     if (user == main_user) {
         struct text text = TEXT_IN(given_path);
@@ -174,7 +174,7 @@ static int start(const struct cpu_request *request)
     struct text text = TEXT_IN(user->wish.threads);
     text_add(&text, settings->threads);
     user->options = (struct recording_options){
-        .path = user->path,
+        .path = paths[user - users],
         .claim = request->claim,
         .measure = settings->wall ? FORMAT_MEASURE_WALL : FORMAT_MEASURE_CPU,
         .max_size = settings->max_size,
@@ -255,7 +255,7 @@ int cpu_control_rotate(const char *path)
     struct user *user = &users[CPU_CONTINUOUS];
     if (!is_running(user))
         return ESRCH;
-    if (!path_make_absolute(path, user->path, sizeof user->path))
+    if (!path_make_absolute(path, paths[user - users], PATH_MAX))
         return ENAMETOOLONG;
     struct recording *old = user->recording, *spare = &recordings[CPU_USER_COUNT];
     struct recording *next = old == spare ? &recordings[CPU_CONTINUOUS] : spare;

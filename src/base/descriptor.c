@@ -47,7 +47,7 @@ static bool holds_our_file(const struct descriptor *descriptor, int number, stru
     return number && file_status(number, status) && file_is(status, descriptor->identity);
 }
 
-HOT bool descriptor_check(struct descriptor *descriptor, struct stat *status)
+HOT_IN_FLUSH bool descriptor_check(struct descriptor *descriptor, struct stat *status)
 {
     if (holds_our_file(descriptor, descriptor->number, status))
         return true;

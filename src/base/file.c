@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-HOT bool file_status(int file, struct stat *status)
+HOT_IN_FLUSH bool file_status(int file, struct stat *status)
 {
     *status = (struct stat){0};
     return system_call(SYS_fstat, file, status) == 0;
@@ -34,7 +34,7 @@ void file_close(int file)
     system_call(SYS_close, file);
 }
 
-HOT int file_write(int file, const void *bytes, size_t count, off_t offset)
+HOT_IN_FLUSH int file_write(int file, const void *bytes, size_t count, off_t offset)
 {
     for (size_t done = 0; done < count;) {
         const char *rest = (const char *)bytes + done;

@@ -1,6 +1,7 @@
 /* Hashing and random numbers, fast and good enough for tables and sampling. Signal-safe. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,30 @@ static inline uint64_t hash_words(uint64_t hash, const uint64_t *words, size_t c
 {
     for (size_t i = 0; i < count; i++)
         hash = hash_mix(hash ^ words[i], HASH_MULTIPLIER);
+    return hash;
+}
+
+static inline uint64_t hash_bytes(uint64_t hash, const void *start, size_t size)
+{
+    const unsigned char *bytes = start;
+    uint64_t word;
+    for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+        __builtin_memcpy(&word, bytes, sizeof word);
+        hash = hash_words(hash, &word, 1);
+    }
+    for (word = 1; size; size--)
+        word = word << 8 | *bytes++;
+    return hash_words(hash, &word, 1);
+}
+
+static inline uint64_t hash_text(uint64_t hash, const char *text)
+{
+    for (bool has_more = true; has_more;) {
+        uint64_t word = 0;
+        for (size_t i = 0; i < sizeof word && (has_more = *text); i++)
+            word = word << 8 | (unsigned char)*text++;
+        hash = hash_words(hash, &word, 1);
+    }
     return hash;
 }
 

@@ -23,19 +23,23 @@ void *memory_map(size_t size)
     return (void *)address;
 }
 
+void memory_populate(void *start, size_t size)
+{
+    /* Before Linux 5.14 this fails, and the pages come one by one. */
+    system_call(SYS_madvise, start, size, MADV_POPULATE_WRITE);
+}
+
 HOT bool memory_is_readable(uintptr_t address)
 {
     /* The kernel reads the new mask before it rejects the operation, and changes nothing. */
     const int invalid_operation = -1;
-    uintptr_t page = address & -(uintptr_t)SMALL_PAGE;
-    return page && system_call(SYS_rt_sigprocmask, invalid_operation, page, NULL,
-                               sizeof(signal_set)) == -EINVAL;
+    uintptr_t word = address & -sizeof(signal_set);
+    return address >= SMALL_PAGE && system_call(SYS_rt_sigprocmask, invalid_operation, word, NULL,
+                                                sizeof(signal_set)) == -EINVAL;
 }
 
-HOT bool buffer_reserve(struct buffer *buffer, size_t capacity)
+RARE static bool grow(struct buffer *buffer, size_t capacity)
 {
-    if (capacity <= buffer->capacity)
-        return true;
     capacity =
         round_up(capacity > 2 * buffer->capacity ? capacity : 2 * buffer->capacity, BLOCK_SIZE);
     long address = buffer->data ? system_call(SYS_mremap, buffer->data, buffer->capacity, capacity,
@@ -46,6 +50,11 @@ HOT bool buffer_reserve(struct buffer *buffer, size_t capacity)
     system_call(SYS_madvise, address, capacity, MADV_DONTFORK);
     *buffer = (struct buffer){(void *)address, capacity};
     return true;
+}
+
+HOT bool buffer_reserve(struct buffer *buffer, size_t capacity)
+{
+    return capacity <= buffer->capacity || grow(buffer, capacity);
 }
 
 void buffer_deinit(struct buffer *buffer)

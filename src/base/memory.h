@@ -16,8 +16,23 @@ static inline uintptr_t round_up(uintptr_t value, uintptr_t power_of_two)
     return (value + power_of_two - 1) & -power_of_two;
 }
 
+/* As memcpy, for the path of a sample, where a call into libc costs more than the copying. The
+ * stores are volatile, or the compiler would make that call. */
+static inline void copy_bytes(void *into, const void *from, size_t size)
+{
+    typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
+    size_t words = size / sizeof(any_word);
+    for (size_t i = 0; i < words; i++)
+        ((volatile any_word *)into)[i] = ((const any_word *)from)[i];
+    for (size_t i = words * sizeof(any_word); i < size; i++)
+        ((volatile char *)into)[i] = ((const char *)from)[i];
+}
+
 /* Returns NULL if there is no memory. */
 void *memory_map(size_t size);
+
+/* Makes whole pages resident at once. For a hash table, that saves two faults on each. */
+void memory_populate(void *start, size_t size);
 
 /* Whether the page that holds `address` can be read. It costs a system call. */
 bool memory_is_readable(uintptr_t address);

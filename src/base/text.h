@@ -24,3 +24,11 @@ void text_add_hexadecimal(struct text *text, uint64_t value, int min_digits);
 
 /* Reads digits of base 10 or 16 and moves past them. Fails if there are none, or too many. */
 bool text_read_number(const char **cursor, unsigned base, uint64_t *value);
+
+/* For short texts on the path of a sample, where a call into libc costs more. */
+static inline bool text_equals(const char *left, const char *right)
+{
+    for (; *left && *left == *right; left++)
+        right++;
+    return *left == *right;
+}

@@ -1,5 +1,6 @@
 #include "python/chain.h"
 
+#include "base/hot.h"
 #include "python/interpreter.h"
 
 #include <string.h>
@@ -61,7 +62,7 @@ static void go_to_owner(struct walk *walk, uintptr_t address)
 }
 
 /* The first call of the evaluator from this native frame on, or the depth. */
-static uint32_t next_evaluator(const struct stack *stack, uint32_t i)
+HOT_IN_PYTHON static uint32_t next_evaluator(const struct stack *stack, uint32_t i)
 {
     for (; i < stack->depth; i++) {
         uintptr_t address = stack->frames[i] - (i > 0);
@@ -123,13 +124,14 @@ static bool follow_chain(struct walk *walk, uintptr_t head)
         return true;
     }
     /* Frames whose start is out of reach belong to the next call of the evaluator. */
-    walk->position = next_evaluator(walk->stack, walk->placed ? walk->position + 1 : 0);
+    if (walk->placed < walk->out->depth)
+        walk->position = next_evaluator(walk->stack, walk->placed ? walk->position + 1 : 0);
     place_new_links(walk);
     return ends_call || frame;
 }
 
-bool python_chain_follow(struct peek *peek, uintptr_t head, const struct stack *stack,
-                         struct python_chain *chain)
+HOT_IN_PYTHON bool python_chain_follow(struct peek *peek, uintptr_t head, const struct stack *stack,
+                                       struct python_chain *chain)
 {
     memset(chain, 0, offsetof(struct python_chain, links));
     return follow_chain(&(struct walk){peek, stack, .out = chain}, head);

@@ -1,5 +1,6 @@
 #include "python/context_labels.h"
 
+#include "base/hot.h"
 #include "python/interpreter.h"
 #include "python/strings.h"
 
@@ -29,7 +30,7 @@ static bool has_only_children(struct peek *peek, uintptr_t node)
 
 /* Other nodes have pairs: a variable and its value, or 0 and a child. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than the trie */
-static uintptr_t find_value(struct search *search, uintptr_t node, int depth)
+HOT_IN_PYTHON static uintptr_t find_value(struct search *search, uintptr_t node, int depth)
 {
     struct peek *peek = search->peek;
     if (!node || depth > TRIE_DEPTH)
@@ -49,7 +50,8 @@ static uintptr_t find_value(struct search *search, uintptr_t node, int depth)
     return found;
 }
 
-size_t python_labels_read(struct peek *peek, uintptr_t state, char *into, size_t capacity)
+HOT_IN_PYTHON size_t python_labels_read(struct peek *peek, uintptr_t state, char *into,
+                                        size_t capacity)
 {
     uintptr_t context = peek_word(peek, state + cpython.layout.thread_context);
     uintptr_t root = peek_word(peek, peek_word(peek, context + CONTEXT_VARIABLES) + TRIE_ROOT);

@@ -1,14 +1,15 @@
 #include "python/frames.h"
 
+#include "base/hash.h"
+#include "base/hot.h"
+#include "base/system.h"
 #include "python/interpreter.h"
 #include "python/lines.h"
 #include "python/strings.h"
 
-#include <string.h>
-
 enum {
     LONGEST_TEXT = 1024,
-    TEXT_SLOTS = 16
+    TEXT_SLOTS = 8
 };
 
 struct reading {
@@ -19,20 +20,22 @@ struct reading {
     struct copied_text {
         uintptr_t string;
         const char *text;
+        uint64_t hash;
     } names[TEXT_SLOTS], files[TEXT_SLOTS];
 };
 
-static const char *copy_text(struct reading *reading, struct copied_text *slots, uintptr_t string)
+/* Its text is NULL if it is no string. */
+HOT_IN_PYTHON static struct copied_text copy_text(struct reading *reading,
+                                                  struct copied_text *slots, uintptr_t string)
 {
     struct copied_text *copied = &slots[string / 16 % TEXT_SLOTS];
-    if (copied->text && copied->string == string)
-        return copied->text;
-    char *text = reading->out->text + reading->text_length;
-    if (!python_string_copy(reading->peek, string, text, LONGEST_TEXT))
-        return NULL;
-    reading->text_length += strlen(text) + 1;
-    *copied = (struct copied_text){string, text};
-    return text;
+    if (copied->string != string) {
+        char *text = reading->out->text + reading->text_length;
+        size_t size = python_string_copy(reading->peek, string, text, LONGEST_TEXT);
+        reading->text_length += size;
+        *copied = (struct copied_text){string, size ? text : NULL, hash_bytes(0, text, size)};
+    }
+    return *copied;
 }
 
 static bool add_frame(struct reading *reading, const struct python_link *link)
@@ -46,15 +49,20 @@ static bool add_frame(struct reading *reading, const struct python_link *link)
     if (name == file && first_line == 0)
         return true;
     int64_t line = (int64_t)first_line + python_line_offset(peek, link->code, link->offset);
-    struct script_frame *added = &reading->out->frames[reading->out->depth++];
-    *added = (struct script_frame){
-        .name = copy_text(reading, reading->names, name),
-        .file = copy_text(reading, reading->files, file),
-        .line = line > 0 ? line : first_line,
+    line = line > 0 ? line : first_line;
+    struct copied_text name_copy = copy_text(reading, reading->names, name);
+    struct copied_text file_copy = copy_text(reading, reading->files, file);
+    const uint64_t parts[] = {name_copy.hash, file_copy.hash,
+                              (uint64_t)first_line << 32 | (uint32_t)line};
+    reading->out->frames[reading->out->depth++] = (struct script_frame){
+        .name = name_copy.text,
+        .file = file_copy.text,
+        .line = line,
         .first_line = first_line,
+        .hash = hash_words(0, parts, ARRAY_SIZE(parts)),
         .position = link->position,
     };
-    return added->name && added->file;
+    return name_copy.text && file_copy.text;
 }
 
 /* Whether this is beyond doubt a code object that has not been freed, and so keeps its names and
@@ -83,12 +91,12 @@ static bool has_only_code(struct peek *peek, const struct python_chain *chain)
         peek_soon(name + layout->ascii_size + 16);
         peek_soon(file);
         peek_soon(file + layout->ascii_size + 32);
-        peek_soon(peek_word(peek, code + layout->code_lines) + OBJECT_LENGTH);
+        python_line_warm_up(peek, code, chain->links[i].offset);
     }
     return true;
 }
 
-static bool add_frames(struct peek *peek, struct python_frames *frames)
+HOT_IN_PYTHON static bool add_frames(struct peek *peek, struct python_frames *frames)
 {
     struct reading reading = {peek, .out = frames};
     bool is_sound = true;
@@ -97,15 +105,15 @@ static bool add_frames(struct peek *peek, struct python_frames *frames)
             frames->is_cut = true;
             break;
         }
-        peek->is_trusting = is_live_code(peek, &frames->chain.links[i]);
+        peek_trust_all(peek, is_live_code(peek, &frames->chain.links[i]));
         is_sound = add_frame(&reading, &frames->chain.links[i]);
-        peek->is_trusting = false;
+        peek_trust_all(peek, false);
     }
     return is_sound;
 }
 
-static bool read_from(struct peek *peek, uintptr_t head, const struct stack *stack,
-                      struct python_frames *frames)
+HOT_IN_PYTHON static bool read_from(struct peek *peek, uintptr_t head, const struct stack *stack,
+                                    struct python_frames *frames)
 {
     bool is_sound = python_chain_follow(peek, head, stack, &frames->chain);
     frames->depth = 0;
@@ -113,8 +121,8 @@ static bool read_from(struct peek *peek, uintptr_t head, const struct stack *sta
     return is_sound && has_only_code(peek, &frames->chain) && add_frames(peek, frames);
 }
 
-void python_frames_read(struct peek *peek, uintptr_t state, const struct stack *stack,
-                        struct python_frames *frames)
+HOT_IN_PYTHON void python_frames_read(struct peek *peek, uintptr_t state, const struct stack *stack,
+                                      struct python_frames *frames)
 {
     const struct python_layout *layout = &cpython.layout;
     uintptr_t head = peek_word(peek, state + layout->thread_frame);

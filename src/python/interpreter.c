@@ -1,5 +1,6 @@
 #include "python/interpreter.h"
 
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/signal_set.h"
@@ -12,8 +13,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-struct interpreter cpython;
-atomic_bool cpython_is_known;
+HOT_DATA struct interpreter cpython;
+HOT_DATA atomic_bool cpython_is_known;
 
 /* From 3.13 on, _PyRuntime starts with the build's own offsets, for debuggers. Each row has a
  * member of ours, and the index of its word there in 3.13 and in 3.14. */

@@ -1,12 +1,26 @@
 #include "python/lines.h"
 
+#include "base/hash.h"
+#include "base/hot.h"
+#include "base/system.h"
 #include "python/interpreter.h"
 #include "python/strings.h"
 
 enum {
     /* Bounds the time of one sample. Only generated modules come near it. */
-    LONGEST_TABLE = 1 << 20
+    LONGEST_TABLE = 1 << 20,
+    /* Up to this many bytes of code, decoding costs less than looking at the cache. */
+    SHORT_OFFSET = 24,
+    CACHE_BITS = 10
 };
+
+/* Decoding mispredicts a branch on nearly every entry, so its results are kept. A freed table's
+ * address may be another's by now: `check` is a hash of the bytes that gave `result`, and of
+ * `result`, so that an entry torn by two writers matches nothing. */
+static struct cache_entry {
+    _Atomic uint64_t check;
+    _Atomic uint64_t result; /* how many bytes were read, and in the low half the line */
+} cache[1 << CACHE_BITS];
 
 struct table {
     struct peek *peek;
@@ -15,7 +29,7 @@ struct table {
     uint8_t chunk[128];
 };
 
-static bool refill(struct table *table)
+HOT_IN_PYTHON __attribute__((noinline)) static bool refill(struct table *table)
 {
     size_t left = table->limit - table->next;
     size_t size = left < sizeof table->chunk ? left : sizeof table->chunk;
@@ -87,19 +101,62 @@ static int32_t decode_locations(struct table *table, int64_t offset)
     return (int32_t)line;
 }
 
-static int32_t decode(struct peek *peek, uintptr_t bytes, size_t length, int32_t offset)
+/* Returns a result for the cache. */
+HOT_IN_PYTHON static uint64_t decode(struct peek *peek, uintptr_t bytes, size_t length,
+                                     int32_t offset)
 {
     struct table table = {peek, bytes + BYTES_DATA, .limit = bytes + BYTES_DATA + length};
-    return cpython.layout.minor == 9    ? decode_steps(&table, offset)
-           : cpython.layout.minor == 10 ? decode_ranges(&table, offset)
-                                        : decode_locations(&table, offset);
+    int32_t line = cpython.layout.minor == 9    ? decode_steps(&table, offset)
+                   : cpython.layout.minor == 10 ? decode_ranges(&table, offset)
+                                                : decode_locations(&table, offset);
+    uint64_t read = table.next - (table.filled - table.used) - (bytes + BYTES_DATA);
+    return read << 32 | (uint32_t)line;
 }
 
-int32_t python_line_offset(struct peek *peek, uintptr_t code, int32_t offset)
+HOT_IN_PYTHON static uint64_t check_of(struct peek *peek, uintptr_t bytes, size_t length,
+                                       int32_t offset, uint64_t result)
+{
+    const uint64_t parts[] = {(uint64_t)length << 32 | (uint32_t)offset, result};
+    uint64_t hash = hash_words(HASH_MULTIPLIER, parts, ARRAY_SIZE(parts));
+    size_t read = result >> 32 < length ? result >> 32 : length;
+    struct table table = {peek, bytes + BYTES_DATA, .limit = bytes + BYTES_DATA + read};
+    while (refill(&table))
+        hash = hash_bytes(hash, table.chunk, table.filled);
+    return hash;
+}
+
+static struct cache_entry *entry_for(uintptr_t code, int32_t offset)
+{
+    return &cache[(code + ((uint64_t)offset << 32)) * HASH_MULTIPLIER >> (64 - CACHE_BITS)];
+}
+
+HOT_IN_PYTHON void python_line_warm_up(struct peek *peek, uintptr_t code, int32_t offset)
+{
+    uintptr_t bytes = peek_word(peek, code + cpython.layout.code_lines);
+    peek_soon(bytes);
+    peek_soon(bytes + CACHE_LINE);
+    if (offset > SHORT_OFFSET) {
+        peek_soon(bytes + 2 * (uintptr_t)CACHE_LINE);
+        __builtin_prefetch(entry_for(code, offset));
+    }
+}
+
+HOT_IN_PYTHON int32_t python_line_offset(struct peek *peek, uintptr_t code, int32_t offset)
 {
     uintptr_t bytes = peek_word(peek, code + cpython.layout.code_lines);
     size_t length = python_bytes_length(peek, bytes);
     if (length > LONGEST_TABLE)
         return 0;
-    return decode(peek, bytes, length, offset);
+    if (offset <= SHORT_OFFSET)
+        return (int32_t)decode(peek, bytes, length, offset);
+    struct cache_entry *entry = entry_for(code, offset);
+    uint64_t result = atomic_load_explicit(&entry->result, memory_order_relaxed);
+    if (atomic_load_explicit(&entry->check, memory_order_relaxed) !=
+        check_of(peek, bytes, length, offset, result)) {
+        result = decode(peek, bytes, length, offset);
+        atomic_store_explicit(&entry->result, result, memory_order_relaxed);
+        atomic_store_explicit(&entry->check, check_of(peek, bytes, length, offset, result),
+                              memory_order_relaxed);
+    }
+    return (int32_t)result;
 }

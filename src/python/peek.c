@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/memory.h"
+#include "base/hot.h"
 #include "python/interpreter.h"
 
 #include <string.h>
@@ -23,15 +23,10 @@ void peek_copies_close(struct peek_copies *copies)
     file_close(copies->file);
 }
 
-static size_t slot_for(uintptr_t address, size_t count)
-{
-    return (address * HASH_MULTIPLIER >> 56) % count;
-}
-
-static const unsigned char *view_copy(struct peek_copies *copies, uintptr_t address)
+RARE static const unsigned char *view_copy(struct peek_copies *copies, uintptr_t address)
 {
     uintptr_t start = address & -(uintptr_t)PEEK_BLOCK_SIZE;
-    size_t slot = slot_for(start, PEEK_BLOCKS);
+    size_t slot = (start * HASH_MULTIPLIER >> 56) % PEEK_BLOCKS;
     if (copies->addresses[slot] != start) {
         copies->addresses[slot] = 0;
         if (system_call(SYS_pread64, copies->file, copies->blocks[slot], PEEK_BLOCK_SIZE, start) !=
@@ -43,11 +38,12 @@ static const unsigned char *view_copy(struct peek_copies *copies, uintptr_t addr
 }
 
 /* The interpreter is never unloaded, so a page of its own is tested once for all samples. */
-static bool is_readable(uintptr_t page)
+static bool is_readable(uintptr_t address)
 {
     static _Atomic uintptr_t lasting_pages[LASTING_PAGES];
+    uintptr_t page = address & -(uintptr_t)SMALL_PAGE;
     if (!code_range_holds(cpython.image, page))
-        return memory_is_readable(page);
+        return memory_is_readable(address);
     _Atomic uintptr_t *known = &lasting_pages[page / SMALL_PAGE % LASTING_PAGES];
     if (*known == page)
         return true;
@@ -57,30 +53,27 @@ static bool is_readable(uintptr_t page)
     return true;
 }
 
-void peek_trust_page(struct peek *peek, uintptr_t address)
+HOT_IN_PYTHON __attribute__((noinline)) static const unsigned char *view_new_page(struct peek *peek,
+                                                                                  uintptr_t address)
 {
-    uintptr_t page = address & -(uintptr_t)SMALL_PAGE;
-    peek->readable_pages[slot_for(page, PEEK_PAGES)] = page;
-}
-
-/* The bytes from `address` to the end of its block, until the next call; or NULL. */
-static const unsigned char *view(struct peek *peek, uintptr_t address)
-{
-    uintptr_t page = address & -(uintptr_t)SMALL_PAGE;
-    if (!page)
-        return NULL;
     if (peek->copies)
         return view_copy(peek->copies, address);
-    if (peek->is_trusting)
-        return (const unsigned char *)address;
-    uintptr_t *known = &peek->readable_pages[slot_for(page, PEEK_PAGES)];
-    if (*known != page && !is_readable(page))
+    if (!is_readable(address))
         return NULL;
-    *known = page;
+    peek_trust_page(peek, address);
     return (const unsigned char *)address;
 }
 
-bool peek_bytes(struct peek *peek, uintptr_t address, void *into, size_t size)
+/* The bytes from `address` to the end of its block, until the next call; or NULL. */
+static inline const unsigned char *view(struct peek *peek, uintptr_t address)
+{
+    if (address < SMALL_PAGE)
+        return NULL;
+    bool is_known = peek->is_trusting || (*peek_page_slot(peek, address) ^ address) < SMALL_PAGE;
+    return is_known ? (const unsigned char *)address : view_new_page(peek, address);
+}
+
+HOT_IN_PYTHON bool peek_bytes(struct peek *peek, uintptr_t address, void *into, size_t size)
 {
     for (size_t done = 0, part; done < size; done += part) {
         const unsigned char *bytes = view(peek, address + done);
@@ -88,7 +81,7 @@ bool peek_bytes(struct peek *peek, uintptr_t address, void *into, size_t size)
             return false;
         part = PEEK_BLOCK_SIZE - (address + done) % PEEK_BLOCK_SIZE;
         part = part < size - done ? part : size - done;
-        memcpy((char *)into + done, bytes, part);
+        copy_bytes((char *)into + done, bytes, part);
     }
     return true;
 }
@@ -100,21 +93,21 @@ static inline void peek_number(struct peek *peek, uintptr_t address, void *into,
         memcpy(into, bytes, size);
 }
 
-uint8_t peek_byte(struct peek *peek, uintptr_t address)
+HOT_IN_PYTHON uint8_t peek_byte(struct peek *peek, uintptr_t address)
 {
     uint8_t value = 0;
     peek_number(peek, address, &value, sizeof value);
     return value;
 }
 
-int32_t peek_int(struct peek *peek, uintptr_t address)
+HOT_IN_PYTHON int32_t peek_int(struct peek *peek, uintptr_t address)
 {
     int32_t value = 0;
     peek_number(peek, address, &value, sizeof value);
     return value;
 }
 
-uintptr_t peek_word(struct peek *peek, uintptr_t address)
+HOT_IN_PYTHON uintptr_t peek_word(struct peek *peek, uintptr_t address)
 {
     uintptr_t value = 0;
     peek_number(peek, address, &value, sizeof value);

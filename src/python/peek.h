@@ -2,9 +2,7 @@
  * so any pointer may be wrong. One `struct peek` serves one sample. Signal-safe. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/memory.h"
 
 enum {
     PEEK_PAGES = 64,
@@ -23,15 +21,29 @@ struct peek_copies {
  * so one test for each page is enough. */
 struct peek {
     struct peek_copies *copies; /* set to read for another thread */
-    bool is_trusting;           /* spares the tests, while reading what a live object points to */
-    uintptr_t readable_pages[PEEK_PAGES];
+    bool is_trusting;
+    uintptr_t readable[PEEK_PAGES]; /* an address in each page that has passed, or 0 */
 };
 
 bool peek_copies_open(struct peek_copies *copies);
 void peek_copies_close(struct peek_copies *copies);
 
-/* Spares the test of a page that is known to be in use. */
-void peek_trust_page(struct peek *peek, uintptr_t address);
+static inline uintptr_t *peek_page_slot(struct peek *peek, uintptr_t address)
+{
+    return &peek->readable[(address / SMALL_PAGE ^ address / SMALL_PAGE / PEEK_PAGES) % PEEK_PAGES];
+}
+
+/* Spares the test of a page that the calling thread is known to be using. */
+static inline void peek_trust_page(struct peek *peek, uintptr_t address)
+{
+    *peek_page_slot(peek, address) = address;
+}
+
+/* Spares all tests, while reading what a live object of the calling thread's points to. */
+static inline void peek_trust_all(struct peek *peek, bool is_trusting)
+{
+    peek->is_trusting = is_trusting && !peek->copies;
+}
 
 bool peek_bytes(struct peek *peek, uintptr_t address, void *into, size_t size);
 
@@ -40,8 +52,7 @@ uint8_t peek_byte(struct peek *peek, uintptr_t address);
 int32_t peek_int(struct peek *peek, uintptr_t address);
 uintptr_t peek_word(struct peek *peek, uintptr_t address);
 
-/* A sample finds the processor's caches cold, and waits less if it asks for many things at once.
- * Any address will do. */
+/* A sample waits less if it asks for many things at once. Any address will do. */
 static inline void peek_soon(uintptr_t address)
 {
     __builtin_prefetch((const void *)address);

@@ -30,9 +30,9 @@ static void update_name(struct python_thread *thread, struct peek *peek)
         memcpy(thread->name, MAIN_NAME, sizeof MAIN_NAME);
 }
 
-static void read_through(struct peek *peek, struct python_thread *thread, const struct stack *stack)
+HOT_IN_PYTHON static void read_state(struct peek *peek, uintptr_t state,
+                                     struct python_thread *thread, const struct stack *stack)
 {
-    uintptr_t state = thread_state_find(peek, thread->id);
     if (!state)
         return;
     python_frames_read(peek, state, stack, &thread->stack);
@@ -40,13 +40,16 @@ static void read_through(struct peek *peek, struct python_thread *thread, const 
     thread->labels_length = python_labels_read(peek, state, thread->labels, sizeof thread->labels);
 }
 
-static void read_own(struct python_thread *thread, const struct stack *stack)
+HOT_IN_PYTHON __attribute__((noinline)) static void read_own(struct python_thread *thread,
+                                                             const struct stack *stack)
 {
+    uintptr_t state = (uintptr_t)cpython.own_thread_state();
     struct peek peek = {0};
+    peek_trust_page(&peek, state);
     /* Some of what is read lies on the native stack, where the unwinder has just been. */
     for (uint32_t i = 1; i < stack->depth; i++)
         peek_trust_page(&peek, stack->stack_pointers[i] - 1);
-    read_through(&peek, thread, stack);
+    read_state(&peek, state, thread, stack);
 }
 
 /* Apart, so that the copies take no stack in a signal handler or inside malloc. */
@@ -55,7 +58,8 @@ __attribute__((noinline)) static void read_other(struct python_thread *thread,
 {
     struct peek_copies copies;
     if (peek_copies_open(&copies)) {
-        read_through(&(struct peek){.copies = &copies}, thread, stack);
+        struct peek peek = {.copies = &copies};
+        read_state(&peek, thread_state_find(&peek, thread->id), thread, stack);
         peek_copies_close(&copies);
     }
 }
@@ -78,8 +82,11 @@ HOT void python_read_thread(struct python_thread *thread, pid_t id, bool is_call
     }
     thread->labels_length = thread->stack.depth = 0;
     thread->stack.is_cut = false;
+    if (!may_run_python(stack))
+        return;
+    WARM_SECTION(nprof_hot_python);
     /* On its way out, Python frees the states of threads that still run. */
-    if (!cpython.is_initialized() || !may_run_python(stack))
+    if (!cpython.is_initialized())
         return;
     if (is_calling_thread)
         read_own(thread, stack);

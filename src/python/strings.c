@@ -1,8 +1,8 @@
 #include "python/strings.h"
 
+#include "base/hot.h"
+#include "base/text.h"
 #include "python/interpreter.h"
-
-#include <string.h>
 
 /* The bits of a str's state, and the flag of its type. */
 enum {
@@ -33,15 +33,16 @@ static bool is_string(struct peek *peek, uintptr_t object)
     return type == cpython.string_type || peek_word(peek, type + TYPE_FLAGS) & TYPE_IS_STRING;
 }
 
-bool python_string_copy(struct peek *peek, uintptr_t string, char *into, size_t capacity)
+HOT_IN_PYTHON size_t python_string_copy(struct peek *peek, uintptr_t string, char *into,
+                                        size_t capacity)
 {
     if (!is_string(peek, string))
-        return false;
+        return 0;
     size_t length = peek_word(peek, string + OBJECT_LENGTH), used = 0;
     unsigned state = peek_byte(peek, string + STRING_STATE);
     size_t width = state >> WIDTH_SHIFT & WIDTH_MASK;
     if (width == 0 || width > sizeof(uint32_t))
-        return false;
+        return 0;
     uintptr_t data = string + cpython.layout.unicode_size;
     if (!(state & IS_COMPACT))
         data = peek_word(peek, data);
@@ -51,31 +52,30 @@ bool python_string_copy(struct peek *peek, uintptr_t string, char *into, size_t 
     if (state & IS_ASCII) {
         used = length < capacity ? length : capacity - 1;
         into[used] = '\0';
-        return peek_bytes(peek, data, into, used);
+        return peek_bytes(peek, data, into, used) ? used + 1 : 0;
     }
     for (size_t i = 0; i < length; i++) {
         uint32_t character = 0;
         unsigned char bytes[4];
         if (!peek_bytes(peek, data + i * width, &character, width))
-            return false;
+            return 0;
         size_t size = encode(character, bytes);
         if (used + size >= capacity)
             break;
-        memcpy(into + used, bytes, size);
+        copy_bytes(into + used, bytes, size);
         used += size;
     }
     into[used] = '\0';
-    return true;
+    return used + 1;
 }
 
-bool python_string_is(struct peek *peek, uintptr_t string, const char *text)
+HOT_IN_PYTHON bool python_string_is(struct peek *peek, uintptr_t string, const char *text)
 {
     char copy[32];
-    return peek_word(peek, string + OBJECT_LENGTH) == strlen(text) &&
-           python_string_copy(peek, string, copy, sizeof copy) && strcmp(copy, text) == 0;
+    return python_string_copy(peek, string, copy, sizeof copy) && text_equals(copy, text);
 }
 
-size_t python_bytes_length(struct peek *peek, uintptr_t bytes)
+HOT_IN_PYTHON size_t python_bytes_length(struct peek *peek, uintptr_t bytes)
 {
     return peek_word(peek, bytes + OBJECT_TYPE) == cpython.bytes_type
                ? peek_word(peek, bytes + OBJECT_LENGTH)

@@ -1,6 +1,8 @@
 /* Such a thread starts in Thread._bootstrap(self), and its name is self._name. */
 #include "python/thread_name.h"
 
+#include "base/hot.h"
+#include "base/text.h"
 #include "python/interpreter.h"
 #include "python/strings.h"
 
@@ -84,13 +86,13 @@ static bool starts_in_bootstrap(struct peek *peek, const struct python_frames *s
 {
     const char *name = cpython.layout.minor < 11 ? "_bootstrap" : "Thread._bootstrap";
     if (stack->depth && !stack->is_cut)
-        return strcmp(stack->frames[stack->depth - 1].name, name) == 0;
+        return text_equals(stack->frames[stack->depth - 1].name, name);
     uintptr_t code = python_frame_reference(peek, stack->chain.root, cpython.layout.frame_code);
     return python_string_is(peek, peek_word(peek, code + cpython.layout.code_name), name);
 }
 
-bool python_thread_name_read(struct peek *peek, const struct python_frames *stack, char *name,
-                             size_t capacity)
+HOT_IN_PYTHON bool python_thread_name_read(struct peek *peek, const struct python_frames *stack,
+                                           char *name, size_t capacity)
 {
     if (!starts_in_bootstrap(peek, stack))
         return false;

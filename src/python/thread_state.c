@@ -28,8 +28,6 @@ uintptr_t thread_state_find(struct peek *peek, pid_t thread_id)
     /* Guesses by thread id. A search notes all that it passes, or many threads would take
      * quadratic time. */
     static _Atomic uintptr_t hints[HINT_COUNT];
-    if (!peek->copies)
-        return (uintptr_t)cpython.own_thread_state();
     if (!cpython.thread_id_offset)
         return 0;
     uintptr_t state = hints[thread_id % HINT_COUNT];

@@ -16,21 +16,27 @@ enum {
 };
 static const char OTHER[] = "(other)";
 
-/* Starts a draft with a note of `size` zero bytes, followed by `extra` words. Returns its body. */
-HOT static void *draft_note(struct encoder *encoder, enum format_kind kind, size_t size,
-                            size_t extra)
+/* Returns the place of the body, which has `length` words. */
+static void *start_note(uint64_t *draft, enum format_kind kind, size_t length)
 {
-    uint64_t *draft = record_table_draft(&encoder->table, NOTE_HEAD + WORDS(size) + extra);
+    draft[0] = 0;
+    draft[1] = 1 + length;
+    draft[2] = FORMAT_TAG | kind;
+    return draft + NOTE_HEAD;
+}
+
+/* Starts a draft with a note of `size` bytes. Returns its body, of which the last word is 0. */
+HOT_IN_PYTHON static void *draft_note(struct encoder *encoder, enum format_kind kind, size_t size)
+{
+    uint64_t *draft = record_table_draft(&encoder->table, NOTE_HEAD + WORDS(size));
     if (!draft)
         return NULL;
-    draft[0] = 0;
-    draft[1] = 1 + WORDS(size);
-    draft[2] = FORMAT_TAG | kind;
-    return memset(draft + NOTE_HEAD, 0, WORDS(size) * sizeof *draft);
+    draft[NOTE_HEAD + WORDS(size) - 1] = 0;
+    return start_note(draft, kind, WORDS(size));
 }
 
 /* For notes that begin with an id. Returns it, or 0. `quota` counts down for each new one. */
-HOT static uint64_t intern_draft(struct encoder *encoder, size_t size, size_t *quota)
+HOT_IN_PYTHON static uint64_t intern_draft(struct encoder *encoder, size_t size, size_t *quota)
 {
     struct record_table *table = &encoder->table;
     bool may_add = encoder->takes_new_records && (!quota || *quota);
@@ -43,20 +49,20 @@ HOT static uint64_t intern_draft(struct encoder *encoder, size_t size, size_t *q
     return position;
 }
 
-HOT static uint64_t intern_note(struct encoder *encoder, enum format_kind kind, const void *body,
-                                size_t size, size_t *quota)
+HOT_IN_PYTHON static uint64_t intern_note(struct encoder *encoder, enum format_kind kind,
+                                          const void *body, size_t size, size_t *quota)
 {
-    void *draft = draft_note(encoder, kind, size, 0);
+    void *draft = draft_note(encoder, kind, size);
     if (!draft)
         return 0;
-    memcpy(draft, body, size);
+    copy_bytes(draft, body, size);
     return intern_draft(encoder, size, quota);
 }
 
-HOT static uint64_t intern_string(struct encoder *encoder, const char *text, size_t *quota)
+static uint64_t intern_string(struct encoder *encoder, const char *text, size_t *quota)
 {
     size_t length = strlen(text), size = sizeof(struct format_string) + length;
-    struct format_string *string = draft_note(encoder, FORMAT_STRING, size, 0);
+    struct format_string *string = draft_note(encoder, FORMAT_STRING, size);
     if (!string)
         return 0;
     string->length = length;
@@ -70,7 +76,7 @@ static uint64_t intern_limited_string(struct encoder *encoder, const char *text,
     return id ? id : intern_string(encoder, OTHER, NULL);
 }
 
-static uint64_t intern_thread(struct encoder *encoder, const struct sample *sample)
+RARE static uint64_t intern_thread(struct encoder *encoder, const struct sample *sample)
 {
     struct format_thread thread = {
         .thread_id = sample->thread_id,
@@ -83,7 +89,7 @@ static uint64_t intern_thread(struct encoder *encoder, const struct sample *samp
     return id ? id : intern_note(encoder, FORMAT_THREAD, &thread, sizeof thread, NULL);
 }
 
-static uint64_t intern_labels(struct encoder *encoder, const struct sample *sample)
+RARE static uint64_t intern_labels(struct encoder *encoder, const struct sample *sample)
 {
     uint64_t words[1 + 2 * MAX_LABELS] = {0};
     size_t length = 1;
@@ -99,30 +105,29 @@ static uint64_t intern_labels(struct encoder *encoder, const struct sample *samp
     return intern_note(encoder, FORMAT_LABELS, words, length * sizeof *words, NULL);
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
+/* While the table takes nothing new, an id may be only a stand-in. */
+static uint64_t remember(const struct encoder *encoder, struct known_note *known, uint64_t hash,
+                         uint64_t id)
 {
-    size_t length = strlen(text);
-    for (size_t done = 0; done < length; done += sizeof hash) {
-        uint64_t word = 0;
-        if (length - done >= sizeof word)
-            memcpy(&word, text + done, sizeof word);
-        else
-            memcpy(&word, text + done, length - done);
-        hash = hash_words(hash, &word, 1);
-    }
-    return hash_mix(hash ^ length, HASH_MULTIPLIER);
+    if (id && encoder->takes_new_records)
+        *known = (struct known_note){hash, id};
+    return id;
 }
 
-static struct known_frame *known_frame_for(struct encoder *encoder, uint64_t hash)
+HOT_IN_PYTHON static uint64_t find_string(struct encoder *encoder, const char *text)
 {
-    return &encoder->known_frames[hash % KNOWN_FRAMES];
+    uint64_t hash = hash_text(~encoder->seed, text);
+    struct known_note *known = &encoder->known_notes[hash % KNOWN_NOTES];
+    return known->hash == hash ? known->id
+                               : remember(encoder, known, hash, intern_string(encoder, text, NULL));
 }
 
-static uint64_t intern_script_frame(struct encoder *encoder, const struct script_frame *frame)
+HOT_IN_PYTHON __attribute__((noinline)) static uint64_t
+intern_script_frame(struct encoder *encoder, const struct script_frame *frame)
 {
     struct format_script_frame note = {
-        .name = intern_string(encoder, frame->name, NULL),
-        .file = intern_string(encoder, frame->file, NULL),
+        .name = find_string(encoder, frame->name),
+        .file = find_string(encoder, frame->file),
         .line = frame->line,
         .first_line = frame->first_line,
     };
@@ -131,29 +136,43 @@ static uint64_t intern_script_frame(struct encoder *encoder, const struct script
                : 0;
 }
 
+HOT static uint64_t find_thread(struct encoder *encoder, const struct sample *sample)
+{
+    uint64_t id = sample->thread_id;
+    uint64_t hash = hash_text(hash_words(encoder->seed, &id, 1), sample->thread_name);
+    struct known_note *known = &encoder->known_threads[id % KNOWN_THREADS];
+    return known->hash == hash ? known->id
+                               : remember(encoder, known, hash, intern_thread(encoder, sample));
+}
+
+HOT static uint64_t find_labels(struct encoder *encoder, const struct sample *sample)
+{
+    uint64_t hash = encoder->seed;
+    for (uint32_t i = 0; i < sample->label_count; i++)
+        hash = hash_text(hash_text(hash, sample->labels[i].key), sample->labels[i].value);
+    struct known_note *known = &encoder->known_notes[hash % KNOWN_NOTES];
+    return known->hash == hash ? known->id
+                               : remember(encoder, known, hash, intern_labels(encoder, sample));
+}
+
 /* Leaves the words for the sample's context in `script_words`. */
-static bool intern_script_frames(struct encoder *encoder, const struct sample *sample)
+HOT static bool find_script_frames(struct encoder *encoder, const struct sample *sample)
 {
     uint64_t *words = encoder->script_words;
-    if (sample->script_depth && !encoder->has_script_frames) {
-        encoder->has_script_frames = true;
-        memset(encoder->known_frames, 0, sizeof encoder->known_frames);
-    }
     /* All the hashes come first, so that the cache misses overlap. */
     for (uint32_t i = 0; i < sample->script_depth; i++) {
-        const struct script_frame *frame = &sample->script_frames[i];
-        uint64_t lines = hash_mix((uint64_t)frame->first_line << 32 | frame->line, HASH_MULTIPLIER);
-        words[i] = hash_text(hash_text(lines, frame->name), frame->file);
-        __builtin_prefetch(known_frame_for(encoder, words[i]));
+        words[i] = hash_words(encoder->seed, &sample->script_frames[i].hash, 1);
+        __builtin_prefetch(&encoder->known_notes[words[i] % KNOWN_NOTES]);
     }
     for (uint32_t i = 0; i < sample->script_depth; i++) {
         const struct script_frame *frame = &sample->script_frames[i];
-        struct known_frame *known = known_frame_for(encoder, words[i]);
-        if (known->hash != words[i] || !known->id)
-            *known = (struct known_frame){words[i], intern_script_frame(encoder, frame)};
-        if (!known->id)
+        struct known_note *known = &encoder->known_notes[words[i] % KNOWN_NOTES];
+        uint64_t id = known->hash == words[i]
+                          ? known->id
+                          : remember(encoder, known, words[i], intern_script_frame(encoder, frame));
+        if (!id)
             return false;
-        words[i] = (uint64_t)frame->position << 32 | known->id;
+        words[i] = (uint64_t)frame->position << 32 | id;
     }
     return true;
 }
@@ -182,7 +201,7 @@ static bool describe_object(struct encoder *encoder, const struct object *object
     return true;
 }
 
-static bool describe_new_objects(struct encoder *encoder)
+RARE static bool describe_new_objects(struct encoder *encoder)
 {
     for (; encoder->objects_described < objects_count(); encoder->objects_described++)
         if (!describe_object(encoder, objects_get(encoder->objects_described)))
@@ -192,28 +211,29 @@ static bool describe_new_objects(struct encoder *encoder)
 
 HOT size_t encoder_find_count(struct encoder *encoder, const struct sample *sample)
 {
-    bool may_add = describe_new_objects(encoder) && encoder->takes_new_records;
-    uint64_t thread = intern_thread(encoder, sample);
-    uint64_t labels = sample->label_count ? intern_labels(encoder, sample) : 0;
-    if (!thread || (sample->label_count && !labels) || !intern_script_frames(encoder, sample))
+    bool may_add =
+        (encoder->objects_described == objects_count() || describe_new_objects(encoder)) &&
+        encoder->takes_new_records;
+    struct format_context context = {
+        .flags = sample->state | sample->cut << FORMAT_CUT_SHIFT,
+        .thread = find_thread(encoder, sample),
+        .labels = sample->label_count ? find_labels(encoder, sample) : 0,
+    };
+    if (!context.thread || (sample->label_count && !context.labels) ||
+        !find_script_frames(encoder, sample))
         return 0;
 
-    size_t script_size = sample->script_depth * sizeof *encoder->script_words;
-    size_t size = sizeof(struct format_context) + script_size,
-           count_index = NOTE_HEAD + WORDS(size);
-    struct format_context *context =
-        draft_note(encoder, FORMAT_CONTEXT, size, SAMPLE_HEAD + sample->depth);
-    if (!context)
+    size_t count_index = NOTE_HEAD + WORDS(sizeof context) + sample->script_depth;
+    size_t length = count_index + SAMPLE_HEAD + sample->depth;
+    uint64_t *draft = record_table_draft(&encoder->table, length);
+    if (!draft)
         return 0;
-    context->flags = sample->state | sample->cut << FORMAT_CUT_SHIFT;
-    context->thread = thread;
-    context->labels = labels;
-    memcpy(context->script_frames, encoder->script_words, script_size);
-    uint64_t *record = (uint64_t *)context + WORDS(size);
-    record[1] = sample->depth;
-    memcpy(record + SAMPLE_HEAD, sample->frames, sample->depth * sizeof *record);
-    return record_table_intern(&encoder->table, count_index + SAMPLE_HEAD + sample->depth,
-                               count_index, may_add);
+    struct format_context *body = start_note(draft, FORMAT_CONTEXT, count_index - NOTE_HEAD);
+    *body = context;
+    copy_bytes(body->script_frames, encoder->script_words, sample->script_depth * sizeof *draft);
+    draft[count_index + 1] = sample->depth;
+    copy_bytes(draft + count_index + SAMPLE_HEAD, sample->frames, sample->depth * sizeof *draft);
+    return record_table_intern(&encoder->table, length, count_index, may_add);
 }
 
 bool encoder_init(struct encoder *encoder, int64_t period, const struct format_process *process,
@@ -235,6 +255,9 @@ bool encoder_init(struct encoder *encoder, int64_t period, const struct format_p
         .overflow = {0, 1, FORMAT_LOST_ADDRESS + FORMAT_LOST_SIZE_LIMIT},
     };
     memset(encoder, 0, offsetof(struct encoder, script_words));
+    /* An earlier profile may have left its notes here. */
+    static _Atomic uint64_t encoders;
+    encoder->seed = hash_mix(++encoders, HASH_MULTIPLIER);
     encoder->table.max_length = max_size / sizeof(uint64_t);
     encoder->status_position = WORDS(offsetof(struct preamble, status));
     encoder->overflow_position = WORDS(offsetof(struct preamble, overflow));

@@ -14,25 +14,31 @@ enum {
 };
 
 enum {
-    KNOWN_FRAMES = 2048
+    KNOWN_THREADS = 16,
+    KNOWN_NOTES = 2048
 };
 
+/* Spares a note that was seen lately its searches of the table. It is found by a hash of its texts
+ * and numbers, which starts from the encoder's seed. */
+struct known_note {
+    uint64_t hash, id;
+};
+
+/* What every sample uses comes first. */
 struct encoder {
-    struct record_table table;
     size_t status_position;   /* of the struct format_status */
     size_t overflow_position; /* of the count of samples that found no room */
     size_t preamble_length;
     size_t objects_described;
     size_t thread_ids, thread_names, label_texts;
     bool takes_new_records;
+    uint64_t seed;
+    struct known_note known_threads[KNOWN_THREADS];
+    struct record_table table;
 
-    /* The rest is not touched until a sample has script frames. */
-    bool has_script_frames;
-    uint64_t script_words[MAX_SCRIPT_DEPTH]; /* of the sample in hand */
-    /* Spares a frame that was seen lately its three searches of the table. */
-    struct known_frame {
-        uint64_t hash, id;
-    } known_frames[KNOWN_FRAMES];
+    /* These are never cleared, so that they take no memory until they are used. */
+    uint64_t script_words[MAX_SCRIPT_DEPTH];    /* of the sample in hand */
+    struct known_note known_notes[KNOWN_NOTES]; /* of labels, script frames and their texts */
 };
 
 /* Writes the header and the records that every profile starts with. */

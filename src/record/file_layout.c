@@ -13,7 +13,7 @@ _Static_assert(sizeof TRAILER == LAYOUT_PADDING_HEAD, "the trailer replaces the 
 
 /* Spare padding saves moving the trailer at each flush. */
 enum {
-    LEAST_SPARE = 2048,
+    LEAST_SPARE = 16 * 1024,
     MOST_SPARE = 64 * 1024
 };
 
@@ -48,8 +48,8 @@ static int extend(struct file_layout *layout, int file, size_t used, size_t obje
     return 0;
 }
 
-static int create(struct file_layout *layout, int file, uint64_t *records, size_t size,
-                  size_t object_count)
+RARE static int create(struct file_layout *layout, int file, uint64_t *records, size_t size,
+                       size_t object_count)
 {
     size_t used = size + LAYOUT_PADDING_HEAD;
     if (!buffer_reserve(&layout->scratch, used))
@@ -60,7 +60,7 @@ static int create(struct file_layout *layout, int file, uint64_t *records, size_
 }
 
 /* Makes the padding at least `size` bytes long. */
-static int move_trailer(struct file_layout *layout, int file, size_t size, size_t object_count)
+RARE static int move_trailer(struct file_layout *layout, int file, size_t size, size_t object_count)
 {
     size_t end = layout->records_end + size;
     end = round_up(end > layout->size ? end : layout->size, sizeof(uint64_t));
@@ -85,7 +85,8 @@ static int move_trailer(struct file_layout *layout, int file, size_t size, size_
 
 /* Replaces the padding's head and what follows it, with the head last. Even SIGKILL does not split
  * a write within one page, so there one write will do. */
-static int publish(const struct file_layout *layout, int file, const void *bytes, size_t size)
+HOT_IN_FLUSH static int publish(const struct file_layout *layout, int file, const void *bytes,
+                                size_t size)
 {
     size_t start = layout->records_end;
     if (start / SMALL_PAGE == (start + size - 1) / SMALL_PAGE)
@@ -100,15 +101,15 @@ static int make_room(struct file_layout *layout, int file, size_t size, size_t o
     if (layout->records_end + size <= layout->trailer_start &&
         layout->objects_listed == object_count)
         return 0;
-    size_t spare = layout->records_end / 4;
+    size_t spare = layout->records_end;
     spare = spare < LEAST_SPARE ? LEAST_SPARE : spare > MOST_SPARE ? MOST_SPARE : spare;
     return move_trailer(layout, file, size + spare, object_count) == 0
                ? 0
                : move_trailer(layout, file, size, object_count);
 }
 
-HOT int file_layout_append(struct file_layout *layout, int file, uint64_t *records, size_t size,
-                           size_t object_count)
+HOT_IN_FLUSH int file_layout_append(struct file_layout *layout, int file, uint64_t *records,
+                                    size_t size, size_t object_count)
 {
     int error;
     if (!layout->size) {

@@ -4,13 +4,12 @@
 #include "base/message.h"
 
 #include <errno.h>
-#include <string.h>
 
 enum {
     WORD = sizeof(uint64_t)
 };
 
-static void complain(struct recording *recording, const char *what, const char *detail)
+RARE static void complain(struct recording *recording, const char *what, const char *detail)
 {
     if (!recording->has_complained)
         message(recording->output.path, what, detail);
@@ -23,12 +22,13 @@ static size_t record_length(const uint64_t *record)
 }
 
 /* Copies words out, since the table may move while they are written. The caller holds its lock. */
-static bool stage(struct recording *recording, size_t first, size_t limit)
+HOT_IN_FLUSH static bool stage(struct recording *recording, size_t first, size_t limit)
 {
     size_t size = (limit - first) * WORD;
     if (!buffer_reserve(&recording->staging, size + LAYOUT_PADDING_HEAD))
         return false;
-    memcpy(recording->staging.data, record_table_words(&recording->encoder.table) + first, size);
+    copy_bytes(recording->staging.data, record_table_words(&recording->encoder.table) + first,
+               size);
     return true;
 }
 
@@ -115,7 +115,7 @@ static int write_changed_counts(struct recording *recording)
     return 0;
 }
 
-static bool check_file(struct recording *recording)
+HOT_IN_FLUSH static bool check_file(struct recording *recording)
 {
     enum output_state state = output_file_check(&recording->output, recording->layout.size);
     if (state == OUTPUT_INTACT)
@@ -132,7 +132,7 @@ static bool check_file(struct recording *recording)
     return true;
 }
 
-static void note_outcome(struct recording *recording, int error)
+HOT_IN_FLUSH static void note_outcome(struct recording *recording, int error)
 {
     if (error)
         complain(recording, " will lack samples, since it cannot be written: ", error_text(error));
@@ -141,7 +141,7 @@ static void note_outcome(struct recording *recording, int error)
     recording->totals.file_size = recording->layout.size;
 }
 
-HOT void flush_changes(struct recording *recording)
+HOT_IN_FLUSH void flush_changes(struct recording *recording)
 {
     if (recording->output.is_stream ||
         (recording->is_withdrawn && !recording_totals(recording).samples))

@@ -105,7 +105,7 @@ static bool reopen(struct output_file *output, struct stat *status)
            adopt(output, file_open(output->path, O_RDWR)) == 0;
 }
 
-HOT enum output_state output_file_check(struct output_file *output, size_t expected_size)
+HOT_IN_FLUSH enum output_state output_file_check(struct output_file *output, size_t expected_size)
 {
     struct stat status;
     bool is_open = descriptor_check(&output->descriptor, &status);

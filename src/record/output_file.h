@@ -14,9 +14,9 @@ enum output_claim {
 
 struct output_file {
     struct descriptor descriptor;
-    char path[PATH_MAX]; /* absolute */
     bool is_stream;      /* a pipe or a device, which can be written only once, in order */
     bool is_own;         /* we chose the name, so we may remove the file */
+    char path[PATH_MAX]; /* absolute */
 };
 
 /* Leaves the file empty. Returns 0 or an error number. */

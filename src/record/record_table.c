@@ -3,8 +3,6 @@
 #include "base/hash.h"
 #include "base/hot.h"
 
-#include <string.h>
-
 struct slot {
     uint32_t hash, position;
 };
@@ -35,14 +33,13 @@ static void insert(struct buffer *index, struct slot slot)
     slots[place] = slot;
 }
 
-static bool keep_index_half_empty(struct record_table *table)
+RARE static bool enlarge_index(struct record_table *table)
 {
     size_t count = slot_count(&table->index);
-    if (table->indexed < count / 2)
-        return true;
     struct buffer larger = {0};
     if (!buffer_reserve(&larger, (count ? 2 * count : FIRST_SLOT_COUNT) * sizeof(struct slot)))
         return false;
+    memory_populate(larger.data, larger.capacity);
     const struct slot *slots = table->index.data;
     for (size_t i = 0; i < count; i++)
         if (slots[i].position)
@@ -62,7 +59,10 @@ static size_t find(struct record_table *table, uint32_t hash, size_t length, siz
             continue;
         const uint64_t *known = words + slots[place].position;
         draft[variable] = known[variable];
-        if (memcmp(known, draft, length * sizeof *draft) == 0)
+        uint64_t differences = 0;
+        for (size_t i = 0; i < length; i++)
+            differences |= known[i] ^ draft[i];
+        if (!differences)
             return slots[place].position + variable;
     }
     return 0;
@@ -76,7 +76,7 @@ HOT size_t record_table_intern(struct record_table *table, size_t length, size_t
     uint32_t hash = hash_words(length, draft, length);
     size_t found = find(table, hash, length, variable);
     if (found || !may_add || table->length + length > table->max_length ||
-        !keep_index_half_empty(table))
+        (table->indexed >= slot_count(&table->index) / 2 && !enlarge_index(table)))
         return found;
 
     draft[variable] = 0;

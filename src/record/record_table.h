@@ -20,9 +20,9 @@ struct record_table {
     size_t length, max_length;
     size_t indexed;
     size_t copied; /* later words will reach the file as they are by then */
-    struct span changed[MAX_CHANGED_SPANS];
     size_t changed_count;
     bool changes_overflowed;
+    struct span changed[MAX_CHANGED_SPANS];
 };
 
 static inline uint64_t *record_table_words(const struct record_table *table)

@@ -16,15 +16,24 @@ enum {
     MOST_UNFLUSHED_SPANS = 64
 };
 
-static struct recording *_Atomic recordings;
-static _Atomic uint64_t clocks_used;
+/* A host that uses one part in this many of a core is flushed often enough by its samples alone,
+ * which then need not read the clock. */
+enum {
+    BUSY_SHARE = 8
+};
+
+HOT_DATA static struct recording *_Atomic recordings;
+HOT_DATA static _Atomic uint64_t clocks_used;
 THREAD_LOCAL bool recordings_leave_writing_to_others;
 
-static void update_status(struct recording *recording, bool is_due)
+HOT_IN_FLUSH static void update_status(struct recording *recording, bool is_due)
 {
     HOLD(&recording->lock);
+    int64_t now = time_coarse(), elapsed = now - recording->flushed_at;
+    int64_t used = (int64_t)recording->unflushed * recording->period;
+    recording->is_busy = used * BUSY_SHARE > elapsed;
     recording->unflushed = 0;
-    recording->flushed_at = time_coarse();
+    recording->flushed_at = now;
     struct record_table *table = &recording->encoder.table;
     size_t status = recording->encoder.status_position;
     record_table_set(table, status + offsetof(struct format_status, clocks) / sizeof(uint64_t),
@@ -40,7 +49,7 @@ static void update_status(struct recording *recording, bool is_due)
 }
 
 /* The caller holds the file's lock. */
-static void flush(struct recording *recording, bool is_requested)
+HOT_IN_FLUSH static void flush(struct recording *recording, bool is_requested)
 {
     if (recording->is_open) {
         update_status(recording, is_requested);
@@ -126,7 +135,7 @@ struct recording_totals recording_totals(struct recording *recording)
 }
 
 /* Returns whether a flush is due. */
-static bool add(struct recording *recording, const struct sample *sample, int64_t count)
+HOT static bool add(struct recording *recording, const struct sample *sample, int64_t count)
 {
     HOLD(&recording->lock);
     if (!recording->is_open ||
@@ -152,11 +161,12 @@ static bool add(struct recording *recording, const struct sample *sample, int64_
         recording->unflushed += count;
     return (int64_t)recording->unflushed * recording->period > MOST_UNFLUSHED_TIME ||
            table->changed_count >= MOST_UNFLUSHED_SPANS ||
-           time_coarse() - recording->flushed_at >= LONGEST_FLUSH_INTERVAL;
+           ((!recording->is_busy || recording->measure != FORMAT_MEASURE_CPU) &&
+            time_coarse() - recording->flushed_at >= LONGEST_FLUSH_INTERVAL);
 }
 
 /* Only the thread that writes waits for the disk. */
-static void flush_unless_busy(struct recording *recording)
+HOT static void flush_unless_busy(struct recording *recording)
 {
     if (lock_try(&recording->output.descriptor.lock)) {
         flush(recording, false);
@@ -174,6 +184,17 @@ HOT void recordings_add(const struct sample *sample, int64_t count)
 {
     for (struct recording *each = recordings; each; each = each->next)
         recording_add(each, sample, count);
+}
+
+HOT void recordings_warm_up(const struct sample *last)
+{
+    for (const struct recording *each = recordings; each; each = each->next) {
+        warm(each, offsetof(struct recording, encoder.table.changed[8]));
+        /* Without the lock, the table may be anywhere by now. */
+        const struct record_table *table = &each->encoder.table;
+        warm_if_present(record_table_words(table) + table->length,
+                        (last->depth + last->script_depth) * sizeof(uint64_t) + 2 * CACHE_LINE);
+    }
 }
 
 void recordings_flush(void)

@@ -31,24 +31,21 @@ struct recording_totals {
 /* It must have static storage. `output.descriptor.lock` guards the file and is taken first;
  * `lock` guards the rest, and is never held during a write. */
 struct recording {
-    struct output_file output;
-    struct file_layout layout;
-    struct buffer staging;
-    bool has_complained, is_withdrawn;
-
+    struct recording *next;
     atomic_bool is_open;
-    bool was_open_at_fork;
+    bool is_listed, was_open_at_fork, has_complained, is_withdrawn;
+    bool is_busy; /* with samples, between the last two flushes */
     struct lock lock;
-    struct encoder encoder;
+    enum format_measure measure;
     struct recording_totals totals;
     bool (*accepts)(const struct recording *recording, const struct sample *sample);
     int64_t period;
     int64_t opened_at, flushed_at, status_at; /* on the monotonic clock */
     uint64_t unflushed, overflow;             /* in periods */
-    enum format_measure measure;
-
-    bool is_listed;
-    struct recording *next;
+    struct file_layout layout;
+    struct buffer staging;
+    struct encoder encoder;
+    struct output_file output;
 };
 
 /* Returns 0 or an error number. One thread at a time may open and close recordings. */
@@ -67,6 +64,9 @@ struct recording_totals recording_totals(struct recording *recording);
  * far as there are any. */
 void recordings_add(const struct sample *sample, int64_t count);
 void recording_add(struct recording *recording, const struct sample *sample, int64_t count);
+
+/* Fetches what adding a sample like the last one will use; see base/hot.h. */
+void recordings_warm_up(const struct sample *last);
 
 /* Set by a thread that does not share the host's descriptors. What it adds reaches the files with
  * another thread's next sample, or with recordings_flush. */

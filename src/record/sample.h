@@ -23,6 +23,7 @@ struct label {
 struct script_frame {
     const char *name, *file;
     uint32_t line, first_line;
+    uint64_t hash; /* of those four */
     uint32_t
         position; /* the index of the native frame that called it; `depth` if that is cut off */
 };

@@ -3,7 +3,7 @@
 #include "base/hot.h"
 
 /* The context's labels go over the thread's. */
-static void add_python_labels(struct capture_space *space, struct sample *sample)
+RARE static void add_python_labels(struct capture_space *space, struct sample *sample)
 {
     struct labels *all = &space->joined_labels;
     all->used = 0;

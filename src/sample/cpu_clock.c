@@ -18,8 +18,20 @@ enum {
     SUSPICIOUS_SHARE = 20
 };
 
+/* While ticks explain all but this much of the process's time, a census would find nothing but
+ * threads that have ended, which can wait for a few turns. */
+#define MOST_UNEXPLAINED (20 * MILLISECOND)
+enum {
+    MOST_SKIPPED = 8
+};
+
 static bool is_running; /* under threads_lock */
-static _Atomic int64_t time_to_census;
+HOT_DATA static _Atomic int64_t time_to_census;
+static struct census {
+    int64_t process_time; /* at the last census, plus what ticks had reported by the last look */
+    int64_t interval;
+    int skipped;
+} census; /* under threads_lock */
 
 static signal_set blocked_signals(const struct thread *thread)
 {
@@ -115,11 +127,12 @@ static bool count_thread(struct thread *thread, int64_t *accounted, bool *needs_
     return true;
 }
 
-static void take_census(void)
+RARE static void take_census(void)
 {
     int64_t interval = CENSUS_INTERVAL + threads_count() * CENSUS_INTERVAL_PER_THREAD;
     time_to_census = interval;
     int64_t process_time = time_now(CLOCK_PROCESS_CPUTIME_ID), accounted = 0;
+    census = (struct census){.process_time = process_time, .interval = interval};
     bool needs_timer = false;
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
         if (!count_thread(thread, &accounted, &needs_timer)) {
@@ -131,11 +144,20 @@ static void take_census(void)
         add_every_thread(EVERY_TICK);
 }
 
+RARE static void consider_census(void)
+{
+    int64_t reported = census.interval - atomic_exchange(&time_to_census, census.interval);
+    census.process_time += reported;
+    if (++census.skipped > MOST_SKIPPED ||
+        time_now(CLOCK_PROCESS_CPUTIME_ID) - census.process_time > MOST_UNEXPLAINED)
+        take_census();
+}
+
 HOT static void after_tick(long elapsed)
 {
     if (atomic_fetch_sub(&time_to_census, elapsed) < elapsed && lock_try(&threads_lock)) {
         if (is_running)
-            take_census();
+            consider_census();
         lock_release(&threads_lock);
     }
 }
@@ -164,6 +186,7 @@ void cpu_clock_start(int64_t delay)
     cpu_tick_prepare();
     ledger_start();
     time_to_census = CENSUS_INTERVAL;
+    census = (struct census){.interval = CENSUS_INTERVAL, .skipped = MOST_SKIPPED};
     is_running = true;
     add_every_thread(delay);
 }

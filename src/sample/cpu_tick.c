@@ -29,7 +29,7 @@ enum {
     MOST_HASTE = 50
 };
 
-static int64_t tick;
+HOT_DATA static int64_t tick;
 static _Atomic uint64_t clocks;
 
 struct interruption {
@@ -46,11 +46,11 @@ void cpu_tick_prepare(void)
     recordings_note_clocks(clocks);
 }
 
-static void consider_perf(struct thread *thread, const ucontext_t *context)
+RARE static void consider_perf(struct thread *thread, const ucontext_t *context)
 {
     struct thread_clock *clock = &thread->clock;
     /* Opening costs tens of microseconds: not for threads that hardly run. */
-    if (sampler.period >= tick || clock->perf.was_tried || ledger_total(thread) < tick)
+    if (ledger_total(thread) < tick)
         return;
     clock->perf.was_tried = true;
     /* Its signal must get through, and finds the record by thread-local storage. */
@@ -69,7 +69,8 @@ HOT static void pay_here(struct thread *thread, const ucontext_t *context)
 }
 
 /* Pays what perf's samples have left, which is time in the kernel. */
-static void pay_beside_perf(struct thread *thread, const ucontext_t *context)
+__attribute__((noinline)) static void pay_beside_perf(struct thread *thread,
+                                                      const ucontext_t *context)
 {
     __auto_type perf = &thread->clock.perf;
     /* perf's clock also runs while a hypervisor has taken the processor away. */
@@ -115,7 +116,8 @@ static void on_tick(struct thread *thread, const ucontext_t *context, int expiri
             pay_beside_perf(thread, context);
         else
             pay_here(thread, context);
-        consider_perf(thread, context);
+        if (sampler.period < tick && !thread->clock.perf.was_tried)
+            consider_perf(thread, context);
     } else {
         ledger_pay(thread);
         thread->last_sample.depth = thread->clock.perf.in_kernel.depth = 0;
@@ -128,7 +130,8 @@ static void on_tick(struct thread *thread, const ucontext_t *context, int expiri
     make_timer_steady(thread);
 }
 
-static void on_perf_signal(struct thread *thread, const ucontext_t *context)
+__attribute__((noinline)) static void on_perf_signal(struct thread *thread,
+                                                     const ucontext_t *context)
 {
     if (!thread->clock.perf.page)
         return;
@@ -141,19 +144,27 @@ static void on_perf_signal(struct thread *thread, const ucontext_t *context)
         sampler_take(thread, context, &thread->workspace->capture, count);
 }
 
+RARE static void meet_thread(struct thread *thread, ucontext_t *context)
+{
+    stack_extent_init(&thread->extent);
+    signal_stack_install_on_return(thread, context);
+    if (!thread_current)
+        thread_current = thread;
+}
+
 HOT static void on_work_stack(void *argument)
 {
     const struct interruption *interruption = argument;
     struct thread *thread = interruption->thread;
-    int saved_errno = errno;
+    /* Asking libc where errno is would take it through four cold lines. */
+    int *error_number = thread == thread_current ? thread->error_number : NULL;
+    if (!error_number)
+        error_number = thread->error_number = &errno;
+    int saved_errno = *error_number;
     lock_acquire(&thread->lock);
     int64_t before = thread->clock.last_reading;
-    if (!thread->extent.high) {
-        stack_extent_init(&thread->extent);
-        signal_stack_install_on_return(thread, interruption->context);
-        if (!thread_current)
-            thread_current = thread;
-    }
+    if (!thread->extent.high)
+        meet_thread(thread, interruption->context);
     if (thread->clock.is_running && interruption->expiries)
         on_tick(thread, interruption->context, interruption->expiries);
     else if (thread->clock.is_running)
@@ -164,7 +175,7 @@ HOT static void on_work_stack(void *argument)
         interruption->afterwards(elapsed);
     /* A thread made by clone shares errno with another, which may be running. */
     if (thread == thread_current)
-        errno = saved_errno;
+        *error_number = saved_errno;
 }
 
 bool cpu_tick_is_sample(const siginfo_t *details)
@@ -179,9 +190,11 @@ HOT bool cpu_tick_handle(const siginfo_t *details, void *context, void (*afterwa
         return false;
     /* A signal may outlive its timer, and the record may be another thread's by now. */
     struct thread *thread = sender ? sender : thread_current;
+    WARM_SECTION(nprof_hot);
     if (thread && (thread == thread_current || thread->id == current_thread_id())) {
         int overrun = details->si_overrun < INT_MAX ? details->si_overrun : 0;
         struct interruption interruption = {thread, context, sender ? 1 + overrun : 0, afterwards};
+        recordings_warm_up(&thread->last_sample);
         char *stack = thread->workspace->work_stack;
         call_on_stack(&interruption, on_work_stack, stack + sizeof thread->workspace->work_stack);
     }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hot.h"
+#include "base/text.h"
 #include "record/recording.h"
 #include "unwind/objects.h"
 
@@ -12,8 +13,8 @@ enum {
     MOST_NAME_USES = 16
 };
 
-struct sampler_options sampler;
-static atomic_uint renames;
+HOT_DATA struct sampler_options sampler;
+HOT_DATA static atomic_uint renames;
 
 void sampler_note_rename(void)
 {
@@ -49,7 +50,7 @@ HOT bool sampler_select(struct thread *thread, bool is_calling_thread)
 {
     char name[THREAD_NAME_SIZE] = "";
     read_name(thread, is_calling_thread, name);
-    if (!thread->name[0] || (name[0] && strcmp(name, thread->name) != 0)) {
+    if (!thread->name[0] || (name[0] && !text_equals(name, thread->name))) {
         memcpy(thread->name, name, sizeof name);
         thread->name_matches = pattern_matches(sampler.threads, name);
     }

@@ -44,6 +44,7 @@ struct thread *threads_allocate(void)
     thread->is_ours = thread->has_labels = false;
     thread->wait.is_open = false;
     thread->routine = NULL;
+    thread->error_number = NULL;
     thread->inherited_hidden_mask = 0;
     thread->extent = (struct stack_extent){0};
     thread->clock = (struct thread_clock){0};

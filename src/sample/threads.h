@@ -59,6 +59,7 @@ struct thread {
     bool has_labels; /* spares idle threads a page of memory */
     struct workspace *workspace;
     struct stack_extent extent; /* all 0 until the thread itself fills it in */
+    int *error_number;          /* its errno; NULL until its first signal */
     uint64_t random;
 
     void *(*routine)(void *); /* NULL if unknown */

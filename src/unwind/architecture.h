@@ -49,8 +49,8 @@ void call_on_stack(void *argument, void (*function)(void *), void *top);
 /* For what reads wherever a stack led, which may be where a sanitizer forbids. */
 #define READS_ANYWHERE __attribute__((no_sanitize("address", "alignment")))
 
-/* The text of a function, with an unwind table. */
+/* The text of a HOT function, with an unwind table. */
 #define ASSEMBLY_FUNCTION(name, body)                                                              \
-    ".pushsection .text\n.balign 16\n.globl " name "\n.hidden " name "\n.type " name               \
-    ", @function\n" name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name ", . - " name      \
-    "\n.popsection\n"
+    ".pushsection nprof_hot, \"ax\", %progbits\n.balign 16\n.globl " name "\n.hidden " name        \
+    "\n.type " name ", @function\n" name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name    \
+    ", . - " name "\n.popsection\n"

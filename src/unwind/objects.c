@@ -25,13 +25,13 @@ enum {
 static struct lock lock;
 static struct arena arena;
 static const struct object *objects[MAX_OBJECTS];
-static atomic_size_t count;
+HOT_DATA static atomic_size_t count;
 
 /* The object last seen at a load address: a guess, which is checked on every use. */
 static const struct object *_Atomic recent[1 << RECENT_BITS];
 
 /* Asking the loader costs more than the rest of a walk, once its code and data have gone cold. */
-static struct {
+HOT_DATA static struct {
     atomic_size_t count;
     struct placement placements[MAX_LASTING];
 } lasting;
@@ -50,7 +50,7 @@ static bool is_loaded_as(const struct object *object, const struct dl_find_objec
     return strcmp(map->l_name, object->loader_name) == 0;
 }
 
-static const struct object *search(const struct dl_find_object *found)
+RARE static const struct object *search(const struct dl_find_object *found)
 {
     for (size_t i = 0, known = count; i < known; i++)
         if (is_loaded_as(objects[i], found))
@@ -77,6 +77,7 @@ static struct placement placement_of(const struct object *object,
         .shift = object->base - load,
         .object = object,
         .table_index = found->dlfo_eh_frame,
+        .guide = object->guide,
     };
 }
 
@@ -90,7 +91,7 @@ static void note_if_lasting(const struct object *object, const struct dl_find_ob
     }
 }
 
-static const struct object *add(const struct dl_find_object *found)
+RARE static const struct object *add(const struct dl_find_object *found)
 {
     BLOCK_SIGNALS(saved);
     HOLD(&lock);
@@ -98,7 +99,7 @@ static const struct object *add(const struct dl_find_object *found)
     if (existing || count == MAX_OBJECTS)
         return existing;
     struct object *object = loaded_file_describe(found, &arena);
-    if (!object)
+    if (!object || !(object->guide = arena_allocate(&arena, sizeof *object->guide)))
         return NULL;
 
     object->base = found->dlfo_link_map->l_addr;
@@ -114,7 +115,7 @@ static const struct object *add(const struct dl_find_object *found)
     return object;
 }
 
-__attribute__((noinline)) static bool ask_loader(uintptr_t address, struct placement *placement)
+HOT __attribute__((noinline)) static bool ask_loader(uintptr_t address, struct placement *placement)
 {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)

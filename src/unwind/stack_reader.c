@@ -34,10 +34,9 @@ bool stack_begins_at(uintptr_t stack_pointer)
     return (uintptr_t)__libc_stack_end - stack_pointer <= 2 * sizeof stack_pointer;
 }
 
-static void extend_down_to(struct stack_extent *extent, uintptr_t address)
+RARE static void extend_down_to(struct stack_extent *extent, uintptr_t address)
 {
-    if (address >= extent->low || page_of(address) <= extent->gap ||
-        extent->high - address > MAX_EXTENT)
+    if (page_of(address) <= extent->gap || extent->high - address > MAX_EXTENT)
         return;
     for (uintptr_t page = page_of(address); page < extent->low; page += SMALL_PAGE)
         if (!memory_is_readable(page)) {
@@ -59,7 +58,8 @@ HOT void stack_reader_init(struct stack_reader *reader, struct stack_extent *ext
     *reader = (struct stack_reader){0};
     if (!extent)
         return;
-    extend_down_to(extent, stack_pointer);
+    if (stack_pointer < extent->low)
+        extend_down_to(extent, stack_pointer);
     /* Only the part in use: a host may protect pages further down, as guards of its own. */
     if (stack_pointer >= extent->low && stack_pointer < extent->high)
         trust(reader, page_of(stack_pointer), extent->high);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    RECENT_SLOTS = 48
+    RECENT_SLOTS = 95
 };
 
 /* What is known of a thread's own stack: all of [low, high) can be read while the thread lives. */

@@ -23,9 +23,17 @@ enum {
     CFA_DEFINE = 0x0c,
     CFA_DEFINE_REGISTER = 0x0d,
     CFA_DEFINE_OFFSET = 0x0e,
+    CFA_DEFINE_EXPRESSION = 0x0f,
+    CFA_EXPRESSION = 0x10,
     CFA_OFFSET_EXTENDED_SIGNED = 0x11,
     CFA_TOGGLE_SIGNED_RETURN = 0x2d,
     CFA_ARGUMENTS_SIZE = 0x2e,
+};
+
+/* The operations of a realigned frame's expressions, from section 7.7.1. */
+enum {
+    OPERATION_READ = 0x06,
+    OPERATION_ADD_TO_FRAME_POINTER = 0x70 + REGISTER_FRAME
 };
 
 enum {
@@ -48,6 +56,8 @@ enum {
 struct row {
     uint64_t base, offset;
     uint64_t saved_at[TRACKED_COUNT]; /* bytes from the frame's address, modulo 2^64 */
+    unsigned realigned;               /* a bit for each of those that is from the frame pointer */
+    bool has_stored_address;          /* at the frame pointer plus `offset` */
 };
 
 struct machine {
@@ -81,15 +91,48 @@ static enum progress advance(struct machine *machine, uint64_t steps)
     return CONTINUE;
 }
 
+static void set_place(struct row *row, uint64_t number, uint64_t place, bool is_realigned)
+{
+    row->saved_at[tracked(number)] = place;
+    row->realigned = (row->realigned & ~(1U << tracked(number))) | is_realigned << tracked(number);
+}
+
 static enum progress save(struct machine *machine, uint64_t number, uint64_t steps)
 {
-    machine->row.saved_at[tracked(number)] = steps * machine->entry->data_factor;
+    set_place(&machine->row, number, steps * machine->entry->data_factor, false);
     return steps || tracked(number) == UNTRACKED ? CONTINUE : TOO_COMPLEX;
 }
 
 static enum progress restore(struct machine *machine, uint64_t number)
 {
-    machine->row.saved_at[tracked(number)] = machine->initial.saved_at[tracked(number)];
+    const struct row *initial = &machine->initial;
+    set_place(&machine->row, number, initial->saved_at[tracked(number)],
+              initial->realigned >> tracked(number) & 1);
+    return CONTINUE;
+}
+
+/* The only expressions that are not left to libunwind: the frame pointer plus a number. */
+static bool read_expression(struct cursor *program, bool must_read, uint64_t *offset)
+{
+    uint64_t size = cursor_unsigned(program);
+    const unsigned char *start = program->next;
+    if (cursor_fixed(program, 1) != OPERATION_ADD_TO_FRAME_POINTER)
+        return false;
+    *offset = cursor_signed(program);
+    return (!must_read || cursor_fixed(program, 1) == OPERATION_READ) &&
+           (uint64_t)(program->next - start) == size;
+}
+
+static enum progress execute_expression(struct row *row, unsigned code, struct cursor *program)
+{
+    if (code == CFA_DEFINE_EXPRESSION) {
+        row->has_stored_address = true;
+        return read_expression(program, true, &row->offset) ? CONTINUE : TOO_COMPLEX;
+    }
+    uint64_t number = cursor_unsigned(program), place;
+    if (!read_expression(program, false, &place))
+        return TOO_COMPLEX;
+    set_place(row, number, place, true);
     return CONTINUE;
 }
 
@@ -118,8 +161,8 @@ static enum progress execute(struct machine *machine, struct cursor *program)
         return restore(machine, cursor_unsigned(program));
     case CFA_UNDEFINED:
     case CFA_SAME_VALUE:
-        row->saved_at[tracked(cursor_unsigned(program))] =
-            code == CFA_UNDEFINED ? UNDEFINED : NOT_SAVED;
+        set_place(row, cursor_unsigned(program), code == CFA_UNDEFINED ? UNDEFINED : NOT_SAVED,
+                  false);
         return CONTINUE;
     case CFA_REMEMBER_STATE:
         if (machine->remembered_count == MAX_REMEMBERED)
@@ -134,13 +177,17 @@ static enum progress execute(struct machine *machine, struct cursor *program)
     case CFA_DEFINE:
         row->base = cursor_unsigned(program);
         row->offset = cursor_unsigned(program);
+        row->has_stored_address = false;
         return CONTINUE;
     case CFA_DEFINE_REGISTER:
         row->base = cursor_unsigned(program);
-        return CONTINUE;
+        return row->has_stored_address ? TOO_COMPLEX : CONTINUE;
     case CFA_DEFINE_OFFSET:
         row->offset = cursor_unsigned(program);
-        return CONTINUE;
+        return row->has_stored_address ? TOO_COMPLEX : CONTINUE;
+    case CFA_DEFINE_EXPRESSION:
+    case CFA_EXPRESSION:
+        return execute_expression(row, code, program);
     case CFA_ARGUMENTS_SIZE:
         cursor_unsigned(program);
         return CONTINUE;
@@ -152,7 +199,8 @@ static enum progress execute(struct machine *machine, struct cursor *program)
     }
 }
 
-static bool run(struct machine *machine, struct cursor program)
+HOT __attribute__((flatten, noinline)) static bool run(struct machine *machine,
+                                                       struct cursor program)
 {
     enum progress progress = CONTINUE;
     while (progress == CONTINUE && program.next < program.end)
@@ -160,26 +208,38 @@ static bool run(struct machine *machine, struct cursor program)
     return progress != TOO_COMPLEX && !program.failed;
 }
 
+/* Whether the registers that a rule restores count from where its kind has them. */
+static bool has_usual_places(const struct row *row)
+{
+    unsigned realigned = row->realigned & ~(1U << UNTRACKED);
+    if (!row->has_stored_address)
+        return !realigned && tracked(row->base) != UNTRACKED &&
+               tracked(row->base) != TRACKED_RETURN;
+    bool saves_spare = row->saved_at[TRACKED_SPARE] != NOT_SAVED;
+    return realigned == (1U << TRACKED_FRAME | saves_spare << TRACKED_SPARE) &&
+           row->saved_at[TRACKED_FRAME] == 0;
+}
+
 static union rule compress(const struct row *row)
 {
     const uint64_t *saved_at = row->saved_at;
     if (saved_at[TRACKED_RETURN] == UNDEFINED)
         return (union rule){.kind = RULE_OUTERMOST};
-    const uint64_t word = sizeof(uintptr_t);
+    const uint64_t word = sizeof(uintptr_t),
+                   offset = row->has_stored_address ? -row->offset : row->offset;
     union rule rule = {
-        .kind = RULE_SIMPLE,
+        .kind = row->has_stored_address ? RULE_REALIGNED : RULE_SIMPLE,
         .base = row->base,
-        .offset = row->offset,
+        .offset = offset,
         .return_slot = -saved_at[TRACKED_RETURN] / word,
         .frame_slot = -saved_at[TRACKED_FRAME] / word,
         .spare_slot = -saved_at[TRACKED_SPARE] / word,
     };
-    bool fits = rule.base == row->base && rule.offset == row->offset &&
+    bool fits = rule.base == row->base && rule.offset == offset &&
                 rule.return_slot * word == -saved_at[TRACKED_RETURN] &&
                 rule.frame_slot * word == -saved_at[TRACKED_FRAME] &&
                 rule.spare_slot * word == -saved_at[TRACKED_SPARE];
-    bool has_usual_base = tracked(row->base) != UNTRACKED && tracked(row->base) != TRACKED_RETURN;
-    return fits && has_usual_base && saved_at[TRACKED_STACK] == NOT_SAVED
+    return fits && has_usual_places(row) && saved_at[TRACKED_STACK] == NOT_SAVED
                ? rule
                : (union rule){.kind = RULE_COMPLEX};
 }

@@ -14,7 +14,7 @@ enum {
     ENCODING_FROM_INDEX_4_BYTES = 0x3b,
 };
 
-HOT bool table_index_open(const struct placement *placement, struct table_index *index)
+bool table_index_open(const struct placement *placement, struct table_index *index)
 {
     const struct object *object = placement->object;
     if (!placement->table_index || !object->tables_limit)
@@ -39,40 +39,39 @@ HOT bool table_index_open(const struct placement *placement, struct table_index 
 
 static const struct index_row *bisect(const struct index_row *row, uint32_t count, int64_t function)
 {
-    for (; count > 1; count -= count / 2) {
-        /* A real sample finds these pages cold: fetch both places that the next step may need. */
-        __builtin_prefetch(row + count / 4);
-        __builtin_prefetch(row + count / 2 + count / 4);
+    enum {
+        NEARBY_ROWS = 256
+    };
+    for (bool is_warm = false; count > 1; count -= count / 2) {
+        if (!is_warm && (is_warm = count <= NEARBY_ROWS))
+            warm(row, count * sizeof *row);
         row = row[count / 2].function <= function ? row + count / 2 : row;
     }
     return row;
 }
 
-/* The row last found in each stretch of code, in whichever object. It is only a guess. */
-enum {
-    CACHE_LINE = 64,
-    STRETCH = 8192,
-    NEARBY_ROWS = 64
-};
-static _Atomic uint32_t hints[2048];
-
-static const struct index_row *last_row_up_to(const struct table_index *index, uintptr_t address,
-                                              int64_t function)
+/* Each step of a search through the whole index would wait for a cold page. The guide's posts are
+ * copies of evenly spaced rows, made as searches first pass them. */
+static const struct index_row *last_row_up_to(const struct table_index *index,
+                                              struct table_guide *guide, int64_t function)
 {
-    _Atomic uint32_t *hint = &hints[address / STRETCH % ARRAY_SIZE(hints)];
-    uint64_t first = atomic_load_explicit(hint, memory_order_relaxed) - NEARBY_ROWS / 2;
-    const struct index_row *row = index->rows;
-    uint32_t count = index->count;
-    if (first + NEARBY_ROWS < count) {
-        for (int i = 0; i <= NEARBY_ROWS; i += CACHE_LINE / sizeof *row)
-            __builtin_prefetch(&row[first + i]);
-        if (row[first].function <= function && function < row[first + NEARBY_ROWS].function) {
-            row += first;
-            count = NEARBY_ROWS;
+    uint32_t spacing = index->count / GUIDE_POSTS + 1, post = 0;
+    for (uint32_t count = (index->count - 1) / spacing + 1; count > 1; count -= count / 2) {
+        uint32_t next = post + count / 2;
+        int32_t start = atomic_load_explicit(&guide->posts[next], memory_order_relaxed);
+        if (!start) {
+            start = index->rows[(size_t)next * spacing].function;
+            atomic_store_explicit(&guide->posts[next], start, memory_order_relaxed);
         }
+        post = start <= function ? next : post;
     }
-    row = bisect(row, count, function);
-    atomic_store_explicit(hint, row - index->rows, memory_order_relaxed);
+    uint32_t first = post * spacing, left = index->count - first;
+    const struct index_row *row =
+        bisect(index->rows + first, left < spacing ? left : spacing, function);
+    /* A rebuilt library with no build id can be taken for the one that made the guide. */
+    if (row->function > function ||
+        (row + 1 < index->rows + index->count && row[1].function <= function))
+        row = bisect(index->rows, index->count, function);
     return row->function <= function ? row : NULL;
 }
 
@@ -126,22 +125,28 @@ static bool read_common_record(struct cursor cursor, struct table_entry *entry)
     return !cursor.failed && read_augmentation(letters, data, entry);
 }
 
-__attribute__((flatten)) bool table_search(const struct placement *placement, uintptr_t address,
-                                           struct table_entry *entry)
+HOT __attribute__((flatten)) bool table_search(const struct placement *placement, uintptr_t address,
+                                               struct table_entry *entry)
 {
+    struct table_guide *guide = placement->guide;
+    warm_if_present(placement->table_index, 1);
+    warm_if_present(placement->object, 1);
+    warm(guide, sizeof *guide);
     struct table_index index;
     if (!table_index_open(placement, &index))
         return false;
+    warm_if_present(guide->common_record, 1);
     uintptr_t origin = (uintptr_t)placement->table_index;
-    const struct index_row *row = last_row_up_to(&index, address, address - origin);
+    const struct index_row *row = last_row_up_to(&index, guide, address - origin);
     if (!row)
         return false;
 
     *entry = (struct table_entry){.start = origin + row->function};
+    warm_if_present((const void *)(origin + row->entry), 3 * CACHE_LINE);
     struct cursor cursor = open_record(&index, (const unsigned char *)(origin + row->entry));
-    __builtin_prefetch((const void *)(origin + row->entry + CACHE_LINE));
     uintptr_t common = (uintptr_t)cursor.next;
     common -= cursor_fixed(&cursor, 4);
+    atomic_store_explicit(&guide->common_record, (const void *)common, memory_order_relaxed);
     if (cursor.failed || !read_common_record(open_record(&index, (const void *)common), entry))
         return false;
 

@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-/* 256 KB, of which only the pages in use are resident. A compiler's profile has about 20,000
+/* 256 KB, resident from the first walk on. A compiler's profile has about 20,000
  * distinct return addresses, most of them rare. Most stacks move among a few objects. */
 enum {
     CACHE_BITS = 14,
@@ -21,11 +21,12 @@ enum {
 #define LASTING (UINT64_C(1) << 63)
 
 /* `check` is the key XOR the rule, so an entry torn by two writers matches nothing. */
-static struct cache_entry {
+static _Alignas(SMALL_PAGE) struct cache_entry {
     _Atomic uint64_t check, rule;
 } cache[1 << CACHE_BITS];
 
-static uintptr_t coroutine_return;
+HOT_DATA static uintptr_t coroutine_return;
+HOT_DATA static atomic_bool cache_is_resident;
 
 struct walk {
     struct registers registers;
@@ -50,7 +51,7 @@ void unwind_after_fork(void)
     libunwind_after_fork();
 }
 
-static const struct placement *place(struct walk *walk, uintptr_t address)
+HOT static const struct placement *place(struct walk *walk, uintptr_t address)
 {
     for (unsigned i = 0; i < REMEMBERED_PLACEMENTS && i < walk->placements_found; i++)
         if (address - walk->placements[i].start < walk->placements[i].size)
@@ -138,7 +139,22 @@ static enum step_result simple_step(struct walk *walk, union rule rule)
     return STEP_DONE;
 }
 
-static void find_frame_pointer(struct walk *walk, uintptr_t address, union rule rule)
+static enum step_result realigned_step(struct walk *walk, union rule rule)
+{
+    uintptr_t *values = walk->registers.values, pointer = values[REGISTER_FRAME], frame;
+    if (!stack_read(&walk->reader, pointer - rule.offset, &frame) ||
+        !restore(walk, REGISTER_SPARE, pointer, rule.spare_slot) ||
+        !stack_read(&walk->reader, pointer, &pointer))
+        return STEP_FAILED;
+    /* What is left is a simple rule, once the frame pointer has the frame's address. */
+    values[REGISTER_FRAME] = frame;
+    enum step_result result =
+        simple_step(walk, (union rule){.base = REGISTER_FRAME, .return_slot = rule.return_slot});
+    values[REGISTER_FRAME] = pointer;
+    return result;
+}
+
+RARE static void find_frame_pointer(struct walk *walk, uintptr_t address, union rule rule)
 {
     const struct placement *placement = place(walk, address);
     uintptr_t *values = walk->registers.values;
@@ -149,7 +165,7 @@ static void find_frame_pointer(struct walk *walk, uintptr_t address, union rule 
         walk->registers.known |= REGISTER_BIT(REGISTER_FRAME);
 }
 
-static bool restore_context(struct walk *walk, uintptr_t context)
+RARE static bool restore_context(struct walk *walk, uintptr_t context)
 {
     struct stack_reader reader = {0};
     if (!stack_reader_admit(&reader, context) ||
@@ -175,8 +191,8 @@ static void leave_unstarted_handler(struct walk *walk)
 #endif
 }
 
-__attribute__((noinline)) static enum step_result unusual_step(struct walk *walk, uintptr_t address,
-                                                               union rule rule, bool is_caller)
+RARE static enum step_result unusual_step(struct walk *walk, uintptr_t address, union rule rule,
+                                          bool is_caller)
 {
     /* The loader's first function, which runs the constructors of libraries, has no table. */
     if (rule.kind == RULE_NO_TABLE && stack_begins_at(walk->registers.values[REGISTER_STACK]))
@@ -184,6 +200,9 @@ __attribute__((noinline)) static enum step_result unusual_step(struct walk *walk
     if (rule.kind == RULE_NO_TABLE)
         return guess_step(&walk->registers, &walk->guessing, !is_caller) ? STEP_DONE
                                                                          : STEP_NO_TABLE;
+    if (rule.kind == RULE_REALIGNED && !walk->restores_every_register &&
+        walk->registers.known & REGISTER_BIT(REGISTER_FRAME))
+        return realigned_step(walk, rule);
     if (rule.kind == RULE_SIGNAL_FRAME && is_signal_return(&walk->registers) &&
         restore_context(walk, signal_frame_context(&walk->registers)))
         return STEP_DONE;
@@ -302,12 +321,11 @@ HOT static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
     return FORMAT_CUT_NONE;
 }
 
-/* Between two samples the host pushes all of ours out of the processor's caches. Fetching it side
- * by side is faster than missing each line in turn. GCC drops a call that only prefetches. */
-__attribute__((always_inline)) static inline void warm_up(const struct stack_extent *extent)
+/* Each step of a walk would wait for the one before; see base/hot.h. */
+static void warm_up(const struct stack_extent *extent)
 {
     for (int i = 0; extent && i < extent->recent_count; i++)
-        __builtin_prefetch(&cache[extent->recent_slots[i]]);
+        warm(&cache[extent->recent_slots[i]], 1);
 }
 
 static void note_slots(struct stack_extent *extent, const struct stack *stack)
@@ -319,6 +337,10 @@ static void note_slots(struct stack_extent *extent, const struct stack *stack)
 
 HOT void unwind(const struct registers *start, struct stack_extent *extent, struct stack *stack)
 {
+    if (!atomic_load_explicit(&cache_is_resident, memory_order_relaxed)) {
+        cache_is_resident = true;
+        memory_populate(cache, sizeof cache);
+    }
     warm_up(extent);
     struct walk walk;
     walk.placements_found = 0;

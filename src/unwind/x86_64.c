@@ -2,18 +2,22 @@
 
 #if defined(__x86_64__)
 
+#include "base/hot.h"
+
 #include <stddef.h>
 #include <string.h>
 
-READS_ANYWHERE void registers_from_context(struct registers *registers, const ucontext_t *context)
+HOT READS_ANYWHERE void registers_from_context(struct registers *registers,
+                                               const ucontext_t *context)
 {
-    static const unsigned char places[REGISTER_COUNT] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+    const greg_t *saved = context->uc_mcontext.gregs;
+    *registers = (struct registers){
+        {saved[REG_RAX], saved[REG_RDX], saved[REG_RCX], saved[REG_RBX], saved[REG_RSI],
+         saved[REG_RDI], saved[REG_RBP], saved[REG_RSP], saved[REG_R8], saved[REG_R9],
+         saved[REG_R10], saved[REG_R11], saved[REG_R12], saved[REG_R13], saved[REG_R14],
+         saved[REG_R15], saved[REG_RIP]},
+        REGISTER_BIT(REGISTER_COUNT) - 1,
     };
-    for (int i = 0; i < REGISTER_COUNT; i++)
-        registers->values[i] = context->uc_mcontext.gregs[places[i]];
-    registers->known = REGISTER_BIT(REGISTER_COUNT) - 1;
 }
 
 READS_ANYWHERE uintptr_t signal_frame_context(const struct registers *registers)

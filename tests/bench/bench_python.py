@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+from handler_cost import HandlerTimer
 from support.build import LIBRARY, nprof, run
 from support.measure import cost_of, print_table, verdict
 from support.pythons import DEBIAN, PROGRAMS, WITH_PACKAGE, find_python, stacks
@@ -21,18 +22,22 @@ def slowdowns(folder):
     py_spy = python.with_name("py-spy")
     jobs = {
         "NumPy and pandas under Dask": [python, JOBS / "dask_job.py", py_spy],
-        "gunicorn, 200 idle threads a worker": [DEBIAN, JOBS / "gunicorn_job.py", py_spy, LIBRARY],
+        "gunicorn, 200 idle threads a worker": [DEBIAN, JOBS / "gunicorn_job.py", py_spy],
     }
-    rows = []
+    timer = HandlerTimer(folder)
+    delivery = timer.delivery()
+    derived, direct = [], []
     for name, command in jobs.items():
-        found = json.loads(run(command, cwd=folder, env=SETTINGS, timeout=900).stdout)
-        ours, theirs = found["nprof"], found["py-spy"]
-        ratio, error = ours[1]
-        doubt = ", but within the noise" if abs(ratio - 1.01) < 2 * error else ""
-        target = f"CPU under 1%: {verdict(ratio < 1.01)}{doubt}"
-        rows.append([name, *map(change, ours + theirs), target])
-    header = ["At 100 Hz", "nprof wall", "nprof CPU", "py-spy wall", "py-spy CPU", "Target"]
-    print_table(header, rows)
+        settings = {**SETTINGS, **timer.settings(LIBRARY)}
+        found = json.loads(run(command, cwd=folder, env=settings, timeout=900).stdout)
+        calls, share = found["handler"]
+        slowdown = share + calls * delivery
+        target = f"1% {verdict(slowdown < 0.01)}"
+        derived.append([name, f"{share / calls * 1e6:.0f} µs", f"{slowdown:.2%}", target])
+        direct.append([name, *map(change, found["nprof"] + found["py-spy"])])
+    signals = f"slowdown, with {delivery * 1e6:.0f} µs for each signal"
+    print_table(["At 100 Hz, from the samples' cost", "a sample", signals, "Target"], derived)
+    print_table(["From bursts", "nprof wall", "nprof CPU", "py-spy wall", "py-spy CPU"], direct)
 
 
 def merging(folder):

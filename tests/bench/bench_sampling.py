@@ -1,5 +1,6 @@
 """What sampling costs the host, beside gperftools 2.10 and 2.18 and perf record."""
 
+import math
 import shutil
 import statistics
 import struct
@@ -8,13 +9,15 @@ import tempfile
 import time
 from pathlib import Path
 
+from handler_cost import PROGRAMS, HandlerTimer
 from support.build import LIBRARY, SOURCE, compile_program, run
 from support.measure import cost_of, print_table, verdict
 from support.peers import GPERFTOOLS, conda_environment
 from support.top import top
 
-PROGRAMS = Path(__file__).with_name("sampling")
 OURS, OLD = "nprof", "gperftools 2.10"
+NATIVE = "nprof, NPROF_PYTHON=0"
+ROUNDS = 3
 
 
 def profilers():
@@ -34,9 +37,7 @@ class Bench:
         self.workloads = compile_program(
             PROGRAMS / "workloads.c", folder / "workloads", "-D_GNU_SOURCE"
         )
-        self.timer = compile_program(
-            PROGRAMS / "handler_timer.c", folder / "timer.so", "-D_GNU_SOURCE", "-shared", "-fPIC"
-        )
+        self.timer = HandlerTimer(folder)
         self.service = SOURCE / "doc" / "examples" / "server.cc"
         run(["c++", "-E", self.service, "-o", folder / "unit.ii"])
         compiler = run(["c++", "-print-prog-name=cc1plus"]).stdout.strip()
@@ -48,19 +49,16 @@ class Bench:
 
     def in_handler(self, settings, command):
         """The calls of the profiler's signal handler, and the seconds that they took."""
-        times = self.folder / "times"
-        times.write_text("")
-        preload = {"LD_PRELOAD": f"{settings['LD_PRELOAD']} {self.timer}", "HANDLER_TIMES": times}
-        run(command, env={**settings, **preload, "CPUPROFILE": self.profile})
-        calls, nanoseconds = map(int, times.read_text().split())
-        return calls, nanoseconds / 1e9
+        timing = self.timer.settings(settings["LD_PRELOAD"])
+        run(command, env={**settings, **timing, "CPUPROFILE": self.profile})
+        return self.timer.totals()
 
-    def sample_cost(self, settings, command):
-        """Seconds in the handler for each 10 ms sample, or None if the stacks are not whole."""
-        _, seconds = self.in_handler(settings, command)
+    def sample_cost(self, settings, command, rate):
+        """Seconds in the handler for each sample, or infinity if the stacks are not whole."""
+        _, seconds = self.in_handler({**settings, "CPUPROFILE_FREQUENCY": rate}, command)
         report = top(self.profile)
         is_whole = report.cum.get("__libc_start_call_main", 0) >= 0.9 * report.total
-        return seconds / (report.total * 100) if is_whole else None
+        return seconds / (report.total * rate) if is_whole else math.inf
 
     def warm_handlers(self):
         """gperftools takes any SIGPROF for a sample; nprof takes only its own, so it runs fast."""
@@ -77,25 +75,41 @@ class Bench:
         ]
         print_table(["Warm caches", OURS, OLD, "2.10 ÷ nprof"], [["a 100-frame sample", *row]])
 
-    def handlers(self):
-        everyone = profilers()
-        everyone["nprof, NPROF_PYTHON=0"] = {**everyone[OURS], "NPROF_PYTHON": 0}
+    def handlers(self, rate, everyone):
+        """Those in the ratios take turns for a few rounds. Returns our costs."""
+        everyone = {**everyone, NATIVE: {**everyone[OURS], "NPROF_PYTHON": 0}}
+        runs = {name: {work: [] for work in self.commands} for name in everyone}
+        for work, command in self.commands.items():
+            repeated = [OURS, OLD, NATIVE] if work == "CPython" else [OURS, OLD]
+            others = [name for name in everyone if name not in (OURS, OLD, NATIVE)]
+            for name in repeated * ROUNDS + others:
+                runs[name][work].append(self.sample_cost(everyone[name], command, rate))
         costs = {
-            name: {work: self.sample_cost(settings, each) for work, each in self.commands.items()}
-            for name, settings in everyone.items()
+            name: [
+                statistics.median(runs[name][work] or runs[OURS][work]) for work in self.commands
+            ]
+            for name in everyone
         }
         rows = [
-            [name, *(f"{cost * 1e6:.1f} µs" if cost else "stacks cut" for cost in row.values())]
+            [name, *(f"{cost * 1e6:.1f} µs" if cost < math.inf else "stacks cut" for cost in row)]
             for name, row in costs.items()
         ]
-        ratios = {work: costs[OLD][work] / costs[OURS][work] for work in self.commands}
-        targets = dict(zip(self.commands, [10, 5, 5]))
-        results = [
-            f"{ratio:.1f}× ({targets[work]}× {verdict(ratio >= targets[work])})"
-            for work, ratio in ratios.items()
-        ]
-        print_table(["Mean sample at 100 Hz", *self.commands], [*rows, ["2.10 ÷ nprof", *results]])
-        return max(costs[OURS].values())
+        for name in (OURS, NATIVE):
+            ratios = [theirs / ours for theirs, ours in zip(costs[OLD], costs[name])]
+            results = [
+                f"{ratio:.1f}× ({target}× {verdict(ratio >= target)})"
+                for ratio, target in zip(ratios, [10, 5, 5])
+            ]
+            rows.append([f"2.10 ÷ {name}", *results])
+        print_table([f"Mean sample at {rate} Hz", *self.commands], rows)
+        return costs[OURS]
+
+    def slowdowns(self, costs):
+        delivery = self.timer.delivery()
+        shares = [(cost + delivery) * 100 for cost in costs]
+        row = [f"{share:.2%} (0.5% {verdict(share < 0.005)})" for share in shares]
+        title = f"a sample, and {delivery * 1e6:.1f} µs to deliver its signal"
+        print_table(["Slowdown at 100 Hz", *self.commands], [[title, *row]])
 
     def beside_perf(self):
         """At 10 kHz the cost stands out from the noise, the kernel's part included."""
@@ -124,19 +138,12 @@ class Bench:
 
         return statistics.median(elapsed(self.ours) - elapsed({}) for _ in range(100))
 
-    def footprint(self, slowest_sample):
+    def footprint(self):
         service = compile_program(self.service, self.folder / "server")
         memory = cost_of([service], self.ours).memory - cost_of([service]).memory
-        slowdown = (slowest_sample + self.number("signal", 100000)) * 100
         idle = self.number("idle", 1000, 3)
         idle_wall = self.number("idle", 1000, 5, CPUPROFILE_REALTIME=1)
         figures = [
-            (
-                "slowdown at 100 Hz: the dearest sample above, and its signal",
-                slowdown * 100,
-                0.5,
-                "%",
-            ),
             ("1,000 idle threads, of a core", idle * 100, 0.3, "%"),
             ("the same in wall mode", idle_wall * 100, 2, "%"),
             ("start-up and exit", self.start_up() * 1e3, 2, " ms"),
@@ -174,7 +181,9 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         bench = Bench(Path(name))
         bench.warm_handlers()
-        slowest_sample = bench.handlers()
+        everyone = profilers()
+        bench.slowdowns(bench.handlers(100, everyone))
+        bench.handlers(1000, {name: everyone[name] for name in (OURS, OLD)})
         bench.beside_perf()
-        bench.footprint(slowest_sample)
+        bench.footprint()
         bench.growth()

@@ -1,4 +1,4 @@
-"""gunicorn_job.py PY_SPY LIBRARY: two forked workers, profiled by preloading."""
+"""gunicorn_job.py PY_SPY: two forked workers, profiled by the library that is preloaded here."""
 
 import json
 import os
@@ -49,7 +49,7 @@ def recording():
 
 
 listener = socket.create_server(("127.0.0.1", 0))
-settings = dict(LD_PRELOAD=sys.argv[2], CPUPROFILE="out", CPUPROFILESIGNAL=str(signal.SIGRTMIN + 5))
+settings = dict(CPUPROFILE="out", CPUPROFILESIGNAL=str(signal.SIGRTMIN + 5))
 server = subprocess.Popen(
     [sys.executable, "-m", "gunicorn", "-w2", f"-bfd://{listener.fileno()}", "service:application"],
     env={**os.environ, **settings},

@@ -3,12 +3,15 @@
 import os
 import signal
 import statistics
+import struct
 import subprocess
 import time
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 PAIRS = 60
 PEER_BURSTS = 4
+STEADY_SECONDS = 6
 
 
 def cpu_time(processes):
@@ -50,6 +53,21 @@ def summary(pairs):
     return figures
 
 
+def in_handler(burst, processes, recording):
+    """The signal handler's calls and seconds in a longer profile, for each second of CPU time."""
+
+    def totals():
+        calls, nanoseconds = struct.unpack("2q", Path(os.environ["HANDLER_TIMES"]).read_bytes())
+        return calls, nanoseconds / 1e9, cpu_time(processes)
+
+    start = totals()
+    with recording():
+        while cpu_time(processes) - start[2] < STEADY_SECONDS:
+            burst()
+        calls, seconds, cpu = (after - before for after, before in zip(totals(), start))
+    return calls / cpu, seconds / cpu
+
+
 def compare(burst, processes, recording, py_spy_program):
     burst()
     pairs = []
@@ -61,4 +79,8 @@ def compare(burst, processes, recording, py_spy_program):
         burst()  # it reads symbols at first
         spied = [measure(burst, processes, nullcontext(spies)) for _ in range(PEER_BURSTS)]
     usual = [statistics.median(off[kind] for off, _ in pairs) for kind in range(2)]
-    return {"nprof": summary(pairs), "py-spy": summary([(usual, each) for each in spied])}
+    return {
+        "nprof": summary(pairs),
+        "py-spy": summary([(usual, each) for each in spied]),
+        "handler": in_handler(burst, processes, recording),
+    }

@@ -1,14 +1,18 @@
 /* Preloaded behind a profiler, it times the profiler's SIGPROF handler on the thread's CPU clock,
- * and at exit appends "CALLS NANOSECONDS" to $HANDLER_TIMES. Reading the clock is taken off. */
+ * and adds to two numbers in the file $HANDLER_TIMES. Reading the clock is taken off. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 static void (*handler)(int, siginfo_t *, void *);
-static atomic_long calls, total;
+static struct {
+    atomic_long calls, nanoseconds;
+} * totals;
 
 static long now(void)
 {
@@ -22,8 +26,19 @@ static void timed_handler(int number, siginfo_t *details, void *context)
     now(); /* warms the clock's own path */
     long before = now(), start = now();
     handler(number, details, context);
-    total += now() - start - (start - before);
-    calls++;
+    long elapsed = now() - start - (start - before);
+    totals->nanoseconds += elapsed;
+    totals->calls++;
+}
+
+static void map_totals(void)
+{
+    const char *path = getenv("HANDLER_TIMES");
+    int file = path ? open(path, O_RDWR) : -1;
+    totals = mmap(NULL, sizeof *totals, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (totals == MAP_FAILED)
+        abort();
+    close(file);
 }
 
 int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
@@ -31,18 +46,10 @@ int sigaction(int number, const struct sigaction *action, struct sigaction *prev
     __typeof__(sigaction) *next = dlsym(RTLD_NEXT, "sigaction");
     if (number != SIGPROF || !action || !(action->sa_flags & SA_SIGINFO))
         return next(number, action, previous);
+    if (!totals)
+        map_totals();
     struct sigaction timed = *action;
     handler = action->sa_sigaction;
     timed.sa_sigaction = timed_handler;
     return next(number, &timed, previous);
-}
-
-__attribute__((destructor)) static void report(void)
-{
-    const char *path = getenv("HANDLER_TIMES");
-    FILE *file = path ? fopen(path, "a") : NULL;
-    if (file) {
-        fprintf(file, "%ld %ld\n", calls, total);
-        fclose(file);
-    }
 }

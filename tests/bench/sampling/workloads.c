@@ -39,29 +39,15 @@ static void idle(int threads, int seconds)
     printf("%f\n", (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start) / seconds);
 }
 
-static void do_nothing(int number)
-{
-    (void)number;
-}
-
-static void send_signal(void)
-{
-    raise(SIGUSR1);
-}
-
 static int (*set_label)(const char *, const char *);
 
-static void set_and_clear_label(void)
-{
-    set_label("route", "/api/v1/orders/search");
-    set_label("route", NULL);
-}
-
-static void print_seconds_per_call(void (*function)(void), int calls)
+static void time_labels(int calls)
 {
     double start = thread_seconds();
-    for (int i = 0; i < calls; i++)
-        function();
+    for (int i = 0; i < calls; i++) {
+        set_label("route", "/api/v1/orders/search");
+        set_label("route", NULL);
+    }
     printf("%g\n", (thread_seconds() - start) / calls);
 }
 
@@ -74,8 +60,6 @@ int main(int count, char **arguments)
         descend(number, seconds);
     if (strcmp(kind, "idle") == 0)
         idle(number, seconds);
-    if (strcmp(kind, "signal") == 0 && signal(SIGUSR1, do_nothing) != SIG_ERR)
-        print_seconds_per_call(send_signal, number);
     if (strcmp(kind, "labels") == 0 && (set_label = dlsym(RTLD_DEFAULT, "nprof_label_set")))
-        print_seconds_per_call(set_and_clear_label, number);
+        time_labels(number);
 }

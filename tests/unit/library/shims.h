@@ -48,6 +48,7 @@ struct shim_rule {
     enum {
         SHIM_NO_TABLE,
         SHIM_SIMPLE,
+        SHIM_REALIGNED,
         SHIM_OUTERMOST,
         SHIM_COMPLEX,
         SHIM_SIGNAL_FRAME

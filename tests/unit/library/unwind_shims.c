@@ -12,10 +12,12 @@ struct shim_rule shim_rule_at(const unsigned char *tables, size_t size, int64_t 
     static const int kinds[] = {
         [RULE_NO_TABLE] = SHIM_NO_TABLE,         [RULE_SIMPLE] = SHIM_SIMPLE,
         [RULE_OUTERMOST] = SHIM_OUTERMOST,       [RULE_COMPLEX] = SHIM_COMPLEX,
-        [RULE_SIGNAL_FRAME] = SHIM_SIGNAL_FRAME,
+        [RULE_SIGNAL_FRAME] = SHIM_SIGNAL_FRAME, [RULE_REALIGNED] = SHIM_REALIGNED,
     };
+    /* One for all tables, so that it is often wrong. */
+    static struct table_guide guide;
     struct object object = {.base = (uintptr_t)tables, .tables_limit = size};
-    struct placement placement = {.object = &object, .table_index = tables};
+    struct placement placement = {.object = &object, .table_index = tables, .guide = &guide};
     union rule rule = table_rule(&placement, object.base + distance);
     return (struct shim_rule){kinds[rule.kind], rule.base == REGISTER_FRAME, rule.offset,
                               rule.return_slot, rule.frame_slot};
@@ -33,9 +35,13 @@ static struct stack_extent *prepare(void)
 
 bool shim_libunwind_step(const unsigned char *tables, size_t size, int64_t distance)
 {
+    static struct table_guide guide;
     struct object object = {.base = (uintptr_t)tables, .tables_limit = size};
-    struct placement placement = {
-        .start = object.base + distance, .size = 1, .object = &object, .table_index = tables};
+    struct placement placement = {.start = object.base + distance,
+                                  .size = 1,
+                                  .object = &object,
+                                  .table_index = tables,
+                                  .guide = &guide};
     struct registers registers;
     struct stack_reader reader;
     registers_capture(&registers);

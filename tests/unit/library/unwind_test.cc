@@ -90,6 +90,29 @@ TEST(TableRule, LeavesTheUnusualToLibunwind)
     EXPECT_EQ(rule_at(tables_for({{0x07, RETURN}}), 0).kind, shim_rule::SHIM_OUTERMOST);
 }
 
+TEST(TableRule, KnowsARealignedFrameOnceItIsWhole)
+{
+    // As GCC writes it: the frame pointer is saved where it points from 1 on, and the frame's
+    // address 24 bytes below from 2 on.
+    const auto from_frame = static_cast<unsigned char>(0x70 + FRAME);
+    Bytes tables = tables_for({{0x41, 0x10, FRAME, 2, from_frame, 0, 0x41, 0x0f, 3, from_frame,
+                                0x68, 0x06, 0x41, 0x0e, 8}});
+    EXPECT_EQ(rule_at(tables, 0).kind, shim_rule::SHIM_SIMPLE);
+    EXPECT_EQ(rule_at(tables, 1).kind, shim_rule::SHIM_COMPLEX);
+    EXPECT_EQ(rule_at(tables, 2).kind, shim_rule::SHIM_REALIGNED);
+    EXPECT_EQ(rule_at(tables, 2).offset, 24U);
+    EXPECT_EQ(rule_at(tables, 3).kind, shim_rule::SHIM_COMPLEX);
+}
+
+TEST(TableRule, IsNotMisledByWhatItLearnedFromOtherTables)
+{
+    for (size_t count : {3000, 300, 1, 255, 70000}) {
+        Bytes tables = tables_for(std::vector<Bytes>(count, {0x0e, 40}));
+        for (size_t i = 0; i < count; i += count / 50 + 1)
+            ASSERT_EQ(rule_at(tables, i * FUNCTION_STRIDE).offset, 40U) << count << " " << i;
+    }
+}
+
 TEST(TableRule, FindsEachOfManyFunctionsAndNothingBetweenThem)
 {
     std::vector<Bytes> programs(1000);
