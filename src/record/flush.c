@@ -121,7 +121,7 @@ HOT_IN_FLUSH static bool check_file(struct recording *recording)
     if (state == OUTPUT_INTACT)
         return true;
     if (state == OUTPUT_GONE) {
-        complain(recording, " was closed or replaced, and cannot be opened again", "");
+        complain(recording, " was removed, closed or replaced, and cannot be opened again", "");
         return false;
     }
     if (!recording->is_withdrawn)

@@ -13,10 +13,6 @@ JOBS = Path(__file__).with_name("python")
 SETTINGS = {**WITH_PACKAGE, "PYTHONPATH": f"{WITH_PACKAGE['PYTHONPATH']}:{JOBS}"}
 
 
-def change(figure):
-    return f"{figure[0] - 1:+.1%} ± {figure[1]:.1%}"
-
-
 def slowdowns(folder):
     python = find_python("dask")
     py_spy = python.with_name("py-spy")
@@ -26,18 +22,25 @@ def slowdowns(folder):
     }
     timer = HandlerTimer(folder)
     delivery = timer.delivery()
-    derived, direct = [], []
+    rows = []
     for name, command in jobs.items():
         settings = {**SETTINGS, **timer.settings(LIBRARY)}
         found = json.loads(run(command, cwd=folder, env=settings, timeout=900).stdout)
         calls, share = found["handler"]
-        slowdown = share + calls * delivery
-        target = f"1% {verdict(slowdown < 0.01)}"
-        derived.append([name, f"{share / calls * 1e6:.0f} µs", f"{slowdown:.2%}", target])
-        direct.append([name, *map(change, found["nprof"] + found["py-spy"])])
-    signals = f"slowdown, with {delivery * 1e6:.0f} µs for each signal"
-    print_table(["At 100 Hz, from the samples' cost", "a sample", signals, "Target"], derived)
-    print_table(["From bursts", "nprof wall", "nprof CPU", "py-spy wall", "py-spy CPU"], direct)
+        derived = share + calls * delivery
+        ratio, error = found["race"]
+        doubt = ", within the noise" if abs(ratio - 1.01) < 2 * error else ""
+        rows.append(
+            [
+                name,
+                f"{share / calls * 1e6:.0f} + {delivery * 1e6:.0f} µs",
+                f"{derived:.2%} (1% {verdict(derived < 0.01)})",
+                f"{ratio - 1:.2%} ± {error:.2%} (1% {verdict(ratio < 1.01)}{doubt})",
+                *(f"{each - 1:.0%}" for each in found["py-spy"]),
+            ]
+        )
+    header = ["At 100 Hz", "a sample and its signal", "slowdown from that", "slowdown in a race"]
+    print_table([*header, "py-spy, wall", "py-spy, CPU"], rows)
 
 
 def merging(folder):

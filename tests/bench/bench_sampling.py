@@ -76,7 +76,7 @@ class Bench:
         print_table(["Warm caches", OURS, OLD, "2.10 ÷ nprof"], [["a 100-frame sample", *row]])
 
     def handlers(self, rate, everyone):
-        """Those in the ratios take turns for a few rounds. Returns our costs."""
+        """Those in the ratios take turns for a few rounds. Returns their costs."""
         everyone = {**everyone, NATIVE: {**everyone[OURS], "NPROF_PYTHON": 0}}
         runs = {name: {work: [] for work in self.commands} for name in everyone}
         for work, command in self.commands.items():
@@ -102,14 +102,19 @@ class Bench:
             ]
             rows.append([f"2.10 ÷ {name}", *results])
         print_table([f"Mean sample at {rate} Hz", *self.commands], rows)
-        return costs[OURS]
+        return {name: costs[name] for name in (OURS, NATIVE, OLD)}
 
     def slowdowns(self, costs):
         delivery = self.timer.delivery()
-        shares = [(cost + delivery) * 100 for cost in costs]
-        row = [f"{share:.2%} (0.5% {verdict(share < 0.005)})" for share in shares]
-        title = f"a sample, and {delivery * 1e6:.1f} µs to deliver its signal"
-        print_table(["Slowdown at 100 Hz", *self.commands], [[title, *row]])
+        rows = [
+            [name, *(f"{(cost + delivery) * 100:.2%}" for cost in row)]
+            for name, row in costs.items()
+        ]
+        for name in (OURS, NATIVE):
+            results = (verdict((cost + delivery) * 100 < 0.005) for cost in costs[name])
+            rows.append([f"{name}: under 0.5%", *results])
+        title = f"Slowdown at 100 Hz, with {delivery * 1e6:.1f} µs for each signal"
+        print_table([title, *self.commands], rows)
 
     def beside_perf(self):
         """At 10 kHz the cost stands out from the noise, the kernel's part included."""

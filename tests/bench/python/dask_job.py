@@ -36,24 +36,23 @@ def stop(dask_worker):
     dask_worker.membership.leave()
 
 
-@contextmanager
-def recording():
-    client.run(start)
-    yield
-    client.run(stop)
+class Worker:
+    def __init__(self, address, process):
+        self.workers, self.processes = [address], [process]
 
+    @contextmanager
+    def recording(self):
+        client.run(start, workers=self.workers)
+        yield
+        client.run(stop, workers=self.workers)
 
-def burst():
-    client.gather(
-        [client.submit(analyse, 1, workers=[each], pure=False) for each in [*workers] * 2]
-    )
+    def work(self, units):
+        client.gather(client.map(analyse, [1] * units, workers=self.workers, pure=False))
 
 
 if __name__ == "__main__":
     with local_cluster(2) as cluster, distributed.Client(cluster) as client:
-        workers = client.run(os.getpid)
-        print(json.dumps(compare(burst, workers.values(), recording, sys.argv[1])))
-        first = min(workers)
-        with nprof.dask.profile(client, "one.pb.gz", workers=[first], frequency=2000):
-            for _ in range(8):
-                burst()
+        sides = [Worker(*each) for each in client.run(os.getpid).items()]
+        print(json.dumps(compare(sides, sys.argv[1])))
+        with nprof.dask.profile(client, "one.pb.gz", workers=sides[0].workers, frequency=2000):
+            sides[0].work(16)

@@ -1,17 +1,21 @@
-"""Times short bursts of work in the same processes, with and without a profiler, by turns."""
+"""Measures what a profiler adds to the CPU time of a job, of which there are two like sides.
 
+Each side has `processes`, `work(units)` and a context manager `recording()`.
+"""
+
+import math
 import os
 import signal
 import statistics
 import struct
 import subprocess
 import time
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
-PAIRS = 60
-PEER_BURSTS = 4
-STEADY_SECONDS = 6
+PAIRS = 16
+SECONDS = 0.7  # of CPU time, for each side in each race
 
 
 def cpu_time(processes):
@@ -19,13 +23,39 @@ def cpu_time(processes):
     return sum(time.clock_gettime(~process << 3 | 2) for process in processes)
 
 
-def measure(burst, processes, profiler):
-    """Returns the wall time, and the CPU time with that of a profiler's own processes."""
-    with profiler as others:
-        everyone = [*processes, *(others or [])]
-        wall, cpu = time.perf_counter(), cpu_time(everyone)
-        burst()
-        return time.perf_counter() - wall, cpu_time(everyone) - cpu
+def cost(side, units, others=()):
+    processes = [*side.processes, *others]
+    start = cpu_time(processes)
+    side.work(units)
+    return cpu_time(processes) - start
+
+
+def race(profiled, plain, units):
+    """The ratio of their CPU times. They take turns on one processor, and so share its moods."""
+    with profiled.recording(), ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(cost, [profiled, plain], [units] * 2)
+    return first / second
+
+
+def share_a_processor(sides):
+    processor = {max(os.sched_getaffinity(0))}
+    for side in sides:
+        for process in side.processes:
+            for thread in os.listdir(f"/proc/{process}/task"):
+                os.sched_setaffinity(int(thread), processor)
+
+
+def in_handler(side, units):
+    """The signal handler's calls and seconds, for each second of CPU time."""
+
+    def totals():
+        return struct.unpack("2q", Path(os.environ["HANDLER_TIMES"]).read_bytes())
+
+    start = totals()
+    with side.recording():
+        seconds = cost(side, units)
+        calls, nanoseconds = (after - before for after, before in zip(totals(), start))
+    return calls / seconds, nanoseconds / 1e9 / seconds
 
 
 @contextmanager
@@ -41,46 +71,32 @@ def py_spy(program, processes):
             spy.communicate()
 
 
-def summary(pairs):
-    """For wall and CPU time: the mean of the middle half of the ratios, and its standard error."""
-    figures = []
-    for kind in range(2):
-        ratios = sorted(on[kind] / off[kind] for off, on in pairs)
-        middle = ratios[slice(len(ratios) // 4, len(ratios) - len(ratios) // 4)]
-        figures.append(
-            (statistics.mean(middle), (middle[-1] - middle[0]) * 0.8 / len(ratios) ** 0.5)
-        )
-    return figures
+def under_py_spy(program, side, units):
+    """The ratios of wall time, and of CPU time with py-spy's own."""
+
+    def times(others):
+        start = time.perf_counter()
+        cpu = cost(side, units, others)
+        return time.perf_counter() - start, cpu
+
+    plain = times([])
+    with py_spy(program, side.processes) as spies:
+        side.work(units // 4)  # it reads symbols at first
+        return [spied / usual for spied, usual in zip(times(spies), plain)]
 
 
-def in_handler(burst, processes, recording):
-    """The signal handler's calls and seconds in a longer profile, for each second of CPU time."""
-
-    def totals():
-        calls, nanoseconds = struct.unpack("2q", Path(os.environ["HANDLER_TIMES"]).read_bytes())
-        return calls, nanoseconds / 1e9, cpu_time(processes)
-
-    start = totals()
-    with recording():
-        while cpu_time(processes) - start[2] < STEADY_SECONDS:
-            burst()
-        calls, seconds, cpu = (after - before for after, before in zip(totals(), start))
-    return calls / cpu, seconds / cpu
-
-
-def compare(burst, processes, recording, py_spy_program):
-    burst()
-    pairs = []
-    for index in range(PAIRS):
-        order = 1 if index % 2 else -1
-        profilers = [nullcontext, recording][::order]
-        pairs.append([measure(burst, processes, profiler()) for profiler in profilers][::order])
-    with py_spy(py_spy_program, processes) as spies:
-        burst()  # it reads symbols at first
-        spied = [measure(burst, processes, nullcontext(spies)) for _ in range(PEER_BURSTS)]
-    usual = [statistics.median(off[kind] for off, _ in pairs) for kind in range(2)]
-    return {
-        "nprof": summary(pairs),
-        "py-spy": summary([(usual, each) for each in spied]),
-        "handler": in_handler(burst, processes, recording),
+def compare(sides, py_spy_program):
+    left, right = sides
+    for side in sides:
+        side.work(10)
+    units = math.ceil(SECONDS / cost(left, 10) * 10)
+    found = {
+        "py-spy": under_py_spy(py_spy_program, left, units),
+        "handler": in_handler(left, 8 * units),
     }
+    share_a_processor(sides)
+    # Each side is profiled once in a pair, so that a difference between them cancels.
+    pairs = [math.sqrt(race(left, right, units) * race(right, left, units)) for _ in range(PAIRS)]
+    # A stall of the whole machine lands on one side alone, so the median; and its standard error.
+    low, median, high = statistics.quantiles(pairs)
+    return {**found, "race": [median, 0.93 * (high - low) / PAIRS**0.5]}
