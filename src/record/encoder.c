@@ -155,13 +155,21 @@ HOT static uint64_t find_labels(struct encoder *encoder, const struct sample *sa
                                : remember(encoder, known, hash, intern_labels(encoder, sample));
 }
 
+RARE static uint64_t hash_script_frame(const struct script_frame *frame)
+{
+    uint64_t lines = (uint64_t)frame->first_line << 32 | frame->line;
+    return hash_text(hash_text(hash_words(0, &lines, 1), frame->name), frame->file);
+}
+
 /* Leaves the words for the sample's context in `script_words`. */
 HOT static bool find_script_frames(struct encoder *encoder, const struct sample *sample)
 {
     uint64_t *words = encoder->script_words;
     /* All the hashes come first, so that the cache misses overlap. */
     for (uint32_t i = 0; i < sample->script_depth; i++) {
-        words[i] = hash_words(encoder->seed, &sample->script_frames[i].hash, 1);
+        const struct script_frame *frame = &sample->script_frames[i];
+        uint64_t hash = frame->hash ? frame->hash : hash_script_frame(frame);
+        words[i] = hash_words(encoder->seed, &hash, 1);
         __builtin_prefetch(&encoder->known_notes[words[i] % KNOWN_NOTES]);
     }
     for (uint32_t i = 0; i < sample->script_depth; i++) {

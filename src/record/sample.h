@@ -23,7 +23,7 @@ struct label {
 struct script_frame {
     const char *name, *file;
     uint32_t line, first_line;
-    uint64_t hash; /* of those four */
+    uint64_t hash; /* of those four, or 0 to leave that to the encoder */
     uint32_t
         position; /* the index of the native frame that called it; `depth` if that is cut off */
 };

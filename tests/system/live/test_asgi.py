@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
+from support.pythons import seconds_in, stacks
 from support.top import top
 from system.live.services import (
     PYTHON_PATH,
@@ -86,6 +87,11 @@ def test_wall_time_counts_a_wait_once(profile, crowd, function):
     took, result = time.monotonic() - began, top(path)
     assert 0.4 <= result.cum[function] <= result.total <= took * 1.15
     assert not {"other", "other_thread"} & result.cum.keys()
+
+
+def test_a_suspended_task_has_its_whole_stack(profile):
+    found = stacks(profile("wall", "/nap?seconds=0.2"))
+    assert seconds_in(found, "nprof_capture_wait", "run_endpoint_function", "nap") >= 0.15
 
 
 def test_the_wait_for_a_streamed_response_counts(profile):
