@@ -43,13 +43,12 @@ HOT_IN_PYTHON static void read_state(struct peek *peek, uintptr_t state,
 HOT_IN_PYTHON __attribute__((noinline)) static void read_own(struct python_thread *thread,
                                                              const struct stack *stack)
 {
-    uintptr_t state = (uintptr_t)cpython.own_thread_state();
     struct peek peek = {0};
-    peek_trust_page(&peek, state);
     /* Some of what is read lies on the native stack, where the unwinder has just been. */
     for (uint32_t i = 1; i < stack->depth; i++)
         peek_trust_page(&peek, stack->stack_pointers[i] - 1);
-    read_state(&peek, state, thread, stack);
+    /* Even this is tested: Python still gives it out after another thread has freed it. */
+    read_state(&peek, (uintptr_t)cpython.own_thread_state(), thread, stack);
 }
 
 /* Apart, so that the copies take no stack in a signal handler or inside malloc. */
