@@ -17,6 +17,11 @@ enum {
     MOST_SPARE = 64 * 1024
 };
 
+/* The trailer moves only when the padding is too short for an append or for the ending. */
+_Static_assert(LAYOUT_MAX_APPEND + MAPS_TEXT_MAX_SIZE + 3 * LAYOUT_PADDING_HEAD <
+                   FORMAT_MAX_RECORD_WORDS * sizeof(uint64_t),
+               "one note covers that padding and the old ending");
+
 static void set_padding_head(uint64_t head[3], size_t start, size_t end)
 {
     head[0] = 0;
@@ -33,17 +38,21 @@ static size_t compose_ending(struct file_layout *layout, size_t offset, size_t o
     return maps_text_write(&layout->scratch, offset + sizeof TRAILER, object_count);
 }
 
-/* Writes the scratch buffer's first `used` bytes and an ending at the end of the file. */
-static int extend(struct file_layout *layout, int file, size_t used, size_t object_count)
+/* Makes the file hold, from `start` on, the scratch buffer's first `used` bytes and an ending. What
+ * it has there already must be their beginning. */
+static int extend(struct file_layout *layout, int file, size_t start, size_t used,
+                  size_t object_count)
 {
-    size_t size = compose_ending(layout, used, object_count);
-    int error = size ? file_write(file, layout->scratch.data, size, layout->size) : ENOMEM;
+    size_t size = compose_ending(layout, used, object_count), kept = layout->size - start;
+    if (!size)
+        return ENOMEM;
+    int error = file_write(file, (char *)layout->scratch.data + kept, size - kept, layout->size);
     if (error) {
         system_call(SYS_ftruncate, file, layout->size);
         return error;
     }
-    layout->trailer_start = layout->size + used;
-    layout->size += size;
+    layout->trailer_start = start + used;
+    layout->size = start + size;
     layout->objects_listed = object_count;
     return 0;
 }
@@ -56,7 +65,7 @@ RARE static int create(struct file_layout *layout, int file, uint64_t *records, 
         return ENOMEM;
     set_padding_head(records + size / sizeof *records, size, used);
     memcpy(layout->scratch.data, records, used);
-    return extend(layout, file, used, object_count);
+    return extend(layout, file, 0, used, object_count);
 }
 
 /* Makes the padding at least `size` bytes long. */
@@ -64,8 +73,6 @@ RARE static int move_trailer(struct file_layout *layout, int file, size_t size, 
 {
     size_t end = layout->records_end + size;
     end = round_up(end > layout->size ? end : layout->size, sizeof(uint64_t));
-    if ((end - layout->records_end) / sizeof(uint64_t) > FORMAT_MAX_RECORD_WORDS)
-        return EOVERFLOW;
     size_t filler = end - layout->size;
     if (!buffer_reserve(&layout->scratch, filler + 1))
         return ENOMEM;
@@ -73,7 +80,7 @@ RARE static int move_trailer(struct file_layout *layout, int file, size_t size, 
     memset(layout->scratch.data, '\n', filler);
 
     struct file_layout before = *layout;
-    int error = extend(layout, file, filler, object_count);
+    int error = extend(layout, file, layout->size, filler, object_count);
     uint64_t head[3];
     set_padding_head(head, layout->records_end, end);
     if (!error && (error = file_write(file, head, sizeof head, layout->records_end))) {
@@ -98,9 +105,10 @@ HOT_IN_FLUSH static int publish(const struct file_layout *layout, int file, cons
 
 static int make_room(struct file_layout *layout, int file, size_t size, size_t object_count)
 {
-    if (layout->records_end + size <= layout->trailer_start &&
-        layout->objects_listed == object_count)
-        return 0;
+    if (layout->records_end + size <= layout->trailer_start)
+        return layout->objects_listed == object_count
+                   ? 0
+                   : extend(layout, file, layout->trailer_start, 0, object_count);
     size_t spare = layout->records_end;
     spare = spare < LEAST_SPARE ? LEAST_SPARE : spare > MOST_SPARE ? MOST_SPARE : spare;
     return move_trailer(layout, file, size + spare, object_count) == 0

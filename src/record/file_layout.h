@@ -4,7 +4,8 @@
  *
  * New records are written into the padding, where no reader looks, and appear when its head is
  * overwritten. To make more padding, a new trailer and list go at the end of the file, and then one
- * word lengthens the note over the old ones. So a full disk leaves the file as it was.
+ * word lengthens the note over the old ones. A new module is one more line at the end. So a full
+ * disk leaves the file as it was.
  *
  * Signal-safe. Call it with signals blocked. Functions return 0 or an error number. */
 #pragma once

@@ -28,6 +28,7 @@ static void add_line(struct text *text, const struct segment *segment, const cha
 
 size_t maps_text_write(struct buffer *buffer, size_t offset, size_t object_count)
 {
+    size_t limit = offset + MAPS_TEXT_MAX_SIZE;
     for (size_t i = 0; i < object_count; i++) {
         const struct object *object = objects_get(i);
         size_t room = LINE_WITHOUT_PATH + strlen(object->path) * strlen(NEWLINE);
@@ -36,6 +37,8 @@ size_t maps_text_write(struct buffer *buffer, size_t offset, size_t object_count
                 return 0;
             struct text text = text_in((char *)buffer->data + offset, room);
             add_line(&text, &object->segments[segment], object->path);
+            if (offset + text.length > limit)
+                return offset;
             offset += text.length;
         }
     }

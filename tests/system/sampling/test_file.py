@@ -7,6 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 from pytest import approx
 
 from support.build import LIBRARY, nprof, run
@@ -53,6 +54,22 @@ def test_size_follows_distinct_stacks_and_not_time(tmp_path, profile):
         run([program, "unequal", seconds], env={"CPUPROFILE": profile, "LD_PRELOAD": LIBRARY})
         sizes.append(profile.stat().st_size)
     assert sizes[1] < sizes[0] + 4096
+
+
+@pytest.mark.parametrize("folders, least_listed", [(2, 100), (15, 40)])
+def test_libraries_that_load_one_by_one_all_get_their_time(
+    program, record, tmp_path, profile, folders, least_listed
+):
+    """Their paths are long, so that few make a list as long as that of a big Python program."""
+    folder = tmp_path.joinpath(*["f" * 250] * folders)
+    folder.mkdir(parents=True)
+    plugin = program("plugins.c", "-shared", "-fPIC", "-Wl,--build-id=none")
+    copies = [shutil.copy(plugin, folder / f"{number}.so") for number in range(150)]
+    record(program("plugins.c"), *copies)
+    assert top(profile).cum["work"] == approx(1.2, rel=0.1)
+    # Go pprof reads the list, which ends at 250 KB.
+    listed = go_pprof("-raw", "-symbolize=none", profile).stdout.count(str(folder))
+    assert listed >= least_listed
 
 
 def test_a_profile_of_version_1_opens_whole():
