@@ -12,6 +12,8 @@ AS_CASE([$host], [x86_64-*linux*-gnu | x86_64-*linux | aarch64-*linux*-gnu], [],
   [AC_MSG_ERROR([nprof needs Linux with glibc on x86-64 or AArch64, and this is $host])])
 
 AC_PROG_CC
+# Link-time optimization, which distributions ask for, would make a libnprof.a that cannot be linked.
+AS_CASE(["$CC $CFLAGS"], [*-flto*], [CFLAGS="$CFLAGS -fno-lto"])
 AC_PROG_CXX
 AM_PROG_AR
 AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])

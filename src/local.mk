@@ -45,7 +45,8 @@ lib_LIBRARIES = %D%/libnprof.a
 %C%_libnprof_a_SOURCES =
 %C%_libnprof_a_LIBADD = %D%/libnprof.o
 %D%/libnprof.o: libapi.la libhost.la
-	$(AM_V_CCLD)$(CC) -r -nostdlib -o $@.tmp -Wl,--whole-archive $(^:%.la=.libs/%.a) && \
+	$(AM_V_CCLD)$(CC) -r -nostdlib -Wl,--build-id=none -o $@.tmp \
+		-Wl,--whole-archive $(^:%.la=.libs/%.a) && \
 		$(OBJCOPY) --localize-hidden $@.tmp $@ && rm $@.tmp
 CLEANFILES += %D%/libnprof.o
 

@@ -64,7 +64,8 @@ static void read_build_id(struct object *object, uintptr_t load, const ElfW(Phdr
     uintptr_t alignment = notes->p_align == 8 ? 8 : 4;
     if (!memory_is_readable(next) || !memory_is_readable(end - 1))
         return;
-    while (next + sizeof(ElfW(Nhdr)) <= end) {
+    /* gold keeps those of partly linked objects after its own. Readers take the first. */
+    while (!object->build_id_size && next + sizeof(ElfW(Nhdr)) <= end) {
         const ElfW(Nhdr) *note = (const void *)next;
         uintptr_t content = round_up(next + sizeof *note + note->n_namesz, alignment);
         next = round_up(content + note->n_descsz, alignment);

@@ -51,6 +51,21 @@ def test_the_archive_profiles_a_program_that_calls_nothing(installed, tmp_path, 
     assert_is_profiled(program, installed.tool)
 
 
+def test_a_program_with_two_build_ids_is_known_by_the_first(installed, tmp_path):
+    part = compile_program(PROGRAM, tmp_path / "part.o", "-r", "-Wl,--build-id")
+    archive = installed.lib / "libnprof.a"
+    program = compile_program(part, tmp_path / "plain", "-fuse-ld=gold", archive)
+    assert run(["readelf", "-n", program]).stdout.count("Build ID") == 2
+    assert_is_profiled(program, installed.tool)
+
+
+def test_a_build_that_asks_for_link_time_optimization_gives_plain_objects(tmp_path):
+    run([SOURCE / "configure", "--enable-library-only", "CFLAGS=-O2 -flto=auto"], cwd=tmp_path)
+    make(tmp_path, "src/base/libhost_la-text.lo")
+    sections = run(["readelf", "-SW", tmp_path / "src/base/.libs/libhost_la-text.o"]).stdout
+    assert ".text" in sections and ".gnu.lto" not in sections
+
+
 def test_a_wholly_static_program_is_refused_by_the_linker(installed, tmp_path):
     command = ["cc", "-static", PROGRAM, installed.lib / "libnprof.a", "-o", tmp_path / "plain"]
     assert run(command, check=False).returncode != 0
