@@ -52,6 +52,14 @@ def test_children_are_named_and_stale_files_are_not(spin, children, has_stale_fi
     assert view_as_told(closing_lines).total == pytest.approx(0.04 * children, rel=0.25)
 
 
+def test_a_pipe_gets_the_profile_and_is_not_read_back(tmp_path, spin):
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        assert "wrote pipe" in nprof("record", "-o", "pipe", spin, 100, timeout=20).stderr
+        (tmp_path / "copy").write_bytes(pipe.read())
+    assert top("copy").total == pytest.approx(0.1, abs=0.03)
+
+
 def test_wall_time_counts_sleep():
     nprof("record", "-wall", "sleep", 0.3)
     assert top("-tagfocus=state=waiting", "-relative_percentages", "nprof.out").total > 0.15
@@ -66,7 +74,8 @@ def test_flags_become_the_librarys_settings(tmp_path):
 
     seen = settings_seen("-heap", "-o", "h")
     assert Path(seen["HEAPPROFILE"]) == tmp_path / "h" and "CPUPROFILE" not in seen
-    seen = settings_seen("-heap", "-cpu", "-o", "h")
+    seen = settings_seen("-heap", "-cpu", "-o", "h", env={"CPUPROFILE_REALTIME": 1})
+    assert seen["CPUPROFILE_REALTIME"] == "0"
     assert Path(seen["HEAPPROFILE"]) == Path(seen["CPUPROFILE"]) == tmp_path / "h"
 
 
@@ -143,6 +152,8 @@ def test_a_set_uid_program_is_explained(tmp_path, spin):
         ("-F 0 touch ran", 2, "from 1 to 10000"),
         ("-F 10001 touch ran", 2, "from 1 to 10000"),
         ("-threads ( touch ran", 2, "bad regular expression"),
+        ("-threads [[:alpha:]] touch ran", 2, "named classes"),
+        ("-o - touch ran", 2, "keeps stdout"),
         ("-cpu -wall touch ran", 2, "two clocks"),
         ("-o no/folder touch ran", 2, "cannot write no/folder"),
         ("-o . touch ran", 2, "name of a file"),

@@ -1,5 +1,6 @@
 #include "cli/record.h"
 
+#include "base/pattern.h"
 #include "cli/child.h"
 #include "cli/flag.h"
 #include "cli/preload.h"
@@ -8,7 +9,6 @@
 #include "profile/diagnostics.h"
 
 #include <errno.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -66,15 +66,8 @@ static char **parse_words(char **words, struct record_options *options, GError *
 /* The library's expressions are POSIX's extended ones, not the tool's. */
 static bool check_threads(const char *expression, GError **error)
 {
-    regex_t pattern;
-    int code = regcomp(&pattern, expression, REG_EXTENDED | REG_NOSUB);
-    if (code == 0) {
-        regfree(&pattern);
-        return true;
-    }
-    char cause[LINE_MAX];
-    regerror(code, &pattern, cause, sizeof cause);
-    return fail(error, "bad regular expression for -threads: %s: %s", expression, cause);
+    const char *flaw = pattern_check(expression);
+    return !flaw || fail(error, "bad regular expression for -threads: %s: %s", expression, flaw);
 }
 
 static bool check_output(const char *path, GError **error)
@@ -82,6 +75,8 @@ static bool check_output(const char *path, GError **error)
     g_autofree char *folder = g_path_get_dirname(path);
     if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, "-o needs the name of a file, not the folder \"%s\"", path);
+    if (g_str_equal(path, "-"))
+        return fail(error, "-o needs the name of a file, since the command keeps stdout");
     if (access(g_file_test(path, G_FILE_TEST_EXISTS) ? path : folder, W_OK) != 0)
         return fail(error, "cannot write %s: %s", path, g_strerror(errno));
     return true;
@@ -116,7 +111,9 @@ static GStrv child_environment(const struct record_options *options, const char 
         {"LD_PRELOAD", preload},
         {"CPUPROFILE", records_time ? path : NULL},
         {"CPUPROFILE_FREQUENCY", options->frequency},
-        {"CPUPROFILE_REALTIME", options->wall ? "1" : NULL},
+        {"CPUPROFILE_REALTIME", options->wall  ? "1"
+                                : options->cpu ? "0"
+                                               : NULL},
         {"NPROF_THREADS", options->threads},
         {"HEAPPROFILE", options->heap ? path : NULL},
     };
@@ -134,7 +131,7 @@ static void warn_of_obstacle(const char *name)
     const char *obstacle = program ? preload_obstacle(program) : NULL;
     if (obstacle)
         warn_user("%s %s, so the library cannot be preloaded into it; it runs unprofiled unless it "
-                  "is linked with -lprofiler",
+                  "is linked dynamically, with -lnprof",
                   name, obstacle);
 }
 

@@ -29,6 +29,11 @@ static void append_total(GString *text, const Profile *profile, size_t index)
 /* Returns whether there is anything to see in the file. */
 static bool describe_file(const char *path)
 {
+    /* A pipe would make us wait for another writer. */
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        warn_user("wrote %s, which is not a file", path);
+        return false;
+    }
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) profile = read_profiles(&path, 1, &error);
     if (!profile) {

@@ -31,11 +31,11 @@ static Matches find_matches(const Profile *profile, const GRegex *pattern)
     for (size_t index = 0; index < profile->functions->len; index++) {
         const struct function *function = profile->functions->pdata[index];
         matches.functions[index] =
-            pattern_matches(pattern, function->name) || pattern_matches(pattern, function->file);
+            pattern_accepts(pattern, function->name) || pattern_accepts(pattern, function->file);
     }
     for (size_t index = 0; index < profile->mappings->len; index++) {
         const struct mapping *mapping = profile->mappings->pdata[index];
-        matches.mappings[index] = pattern_matches(pattern, mapping->path);
+        matches.mappings[index] = pattern_accepts(pattern, mapping->path);
     }
     for (size_t index = 0; index < profile->locations->len; index++) {
         const struct location *location = profile->locations->pdata[index];

@@ -103,10 +103,10 @@ static bool label_matches(const LabelQuery *query, const GRegex *pattern, const 
                value.amount <= query->most;
     }
     if (query->key)
-        return pattern ? pattern_matches(pattern, label->text)
+        return pattern ? pattern_accepts(pattern, label->text)
                        : g_str_equal(label->text, query->value);
     g_autofree char *pair = g_strconcat(label->key, ":", label->text, NULL);
-    return pattern_matches(pattern, pair);
+    return pattern_accepts(pattern, pair);
 }
 
 static bool any_label_matches(const LabelQuery *query, const GRegex *pattern,

@@ -40,7 +40,7 @@ static const struct label_set *edit_set(Profile *profile, const struct label_set
     g_autofree struct label *labels = g_new(struct label, set->count + 1);
     size_t count = 0;
     for (const struct label *label = set->labels; label < set->labels + set->count; label++) {
-        bool matches = pattern_matches(edit->pattern, label->key);
+        bool matches = pattern_accepts(edit->pattern, label->key);
         bool is_replaced = edit->added && g_str_equal(label->key, edit->added->key);
         edit->found |= matches;
         if (matches == edit->keep_matching && !is_replaced)

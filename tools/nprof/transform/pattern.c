@@ -12,7 +12,7 @@ GRegex *compile_pattern(const char *flag, const char *expression, GError **error
     return pattern;
 }
 
-bool pattern_matches(const GRegex *pattern, const char *text)
+bool pattern_accepts(const GRegex *pattern, const char *text)
 {
     if (!pattern)
         return false;

@@ -8,4 +8,4 @@
 GRegex *compile_pattern(const char *flag, const char *expression, GError **error);
 
 /* Whether `pattern` matches anywhere in `text`. A NULL pattern matches nothing. */
-bool pattern_matches(const GRegex *pattern, const char *text);
+bool pattern_accepts(const GRegex *pattern, const char *text);

@@ -23,7 +23,7 @@ static bool *match_functions(const Profile *profile, const GRegex *pattern, cons
         const struct function *function = profile->functions->pdata[index];
         g_autofree char *name = name_without_parameters(function->name);
         matches[index] =
-            *function->name && pattern_matches(pattern, name) && !pattern_matches(exception, name);
+            *function->name && pattern_accepts(pattern, name) && !pattern_accepts(exception, name);
     }
     return matches;
 }

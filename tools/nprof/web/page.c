@@ -70,7 +70,7 @@ static bool check_listed(const struct stacks *stacks, const char *expression, GE
 {
     g_autoptr(GRegex) pattern = compile_pattern("weblist", expression, error);
     for (size_t index = 0; pattern && index < stacks->functions->len; index++)
-        if (pattern_matches(pattern,
+        if (pattern_accepts(pattern,
                             ((struct shown_function *)stacks->functions->pdata[index])->name))
             return true;
     return pattern && fail(error, "-weblist=%s matched no function with samples", expression);

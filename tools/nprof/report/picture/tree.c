@@ -74,7 +74,7 @@ bool write_peek(const struct report_request *request, FILE *output, GError **err
 
     g_autoptr(GPtrArray) matches = g_ptr_array_new();
     for (size_t i = 0; i < view->graph->node_count; i++)
-        if (pattern_matches(pattern, view->graph->nodes[i]->place->title))
+        if (pattern_accepts(pattern, view->graph->nodes[i]->place->title))
             g_ptr_array_add(matches, view->graph->nodes[i]);
     if (!matches->len)
         return fail(error, "-peek=%s matches no function; -top lists their names",

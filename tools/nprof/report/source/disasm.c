@@ -84,7 +84,7 @@ static bool has_matching_name(const struct disassembly *disassembly,
                               const struct location *location)
 {
     for (uint32_t i = 0; i < location->line_count; i++) {
-        if (pattern_matches(disassembly->pattern, location->lines[i].function->name))
+        if (pattern_accepts(disassembly->pattern, location->lines[i].function->name))
             return true;
     }
     return false;

@@ -79,7 +79,7 @@ static void find_routines(GTree *routines, const struct report_request *request,
     g_autofree bool *matches = g_new(bool, profile->functions->len + 1);
     for (guint i = 0; i < profile->functions->len; i++)
         matches[i] =
-            pattern_matches(pattern, ((struct function *)profile->functions->pdata[i])->name);
+            pattern_accepts(pattern, ((struct function *)profile->functions->pdata[i])->name);
 
     g_autoptr(Ledger) ledger = ledger_new(profile);
     for (guint i = 0; i < profile->locations->len; i++) {
