@@ -1,6 +1,7 @@
 """What sampling costs the host, beside gperftools 2.10 and 2.18 and perf record."""
 
 import math
+import os
 import shutil
 import statistics
 import struct
@@ -50,7 +51,7 @@ class Bench:
     def in_handler(self, settings, command):
         """The calls of the profiler's signal handler, and the seconds that they took."""
         timing = self.timer.settings(settings["LD_PRELOAD"])
-        run(command, env={**settings, **timing, "CPUPROFILE": self.profile})
+        run(command, env={"CPUPROFILE": self.profile, **settings, **timing})
         return self.timer.totals()
 
     def sample_cost(self, settings, command, rate):
@@ -103,6 +104,15 @@ class Bench:
             rows.append([f"2.10 ÷ {name}", *results])
         print_table([f"Mean sample at {rate} Hz", *self.commands], rows)
         return {name: costs[name] for name in (OURS, NATIVE, OLD)}
+
+    def without_writes(self):
+        """A device is written only at the end. Each signal is then counted as a sample."""
+        settings = {"LD_PRELOAD": LIBRARY, "CPUPROFILE": os.devnull}
+        row = []
+        for command in self.commands.values():
+            runs = [self.in_handler(settings, command) for _ in range(ROUNDS)]
+            row.append(f"{statistics.median(time / calls for calls, time in runs) * 1e6:.1f} µs")
+        print_table(["Mean sample at 100 Hz", *self.commands], [["nprof, with no writes", *row]])
 
     def slowdowns(self, costs):
         delivery = self.timer.delivery()
@@ -188,6 +198,7 @@ def main():
         bench.warm_handlers()
         everyone = profilers()
         bench.slowdowns(bench.handlers(100, everyone))
+        bench.without_writes()
         bench.handlers(1000, {name: everyone[name] for name in (OURS, OLD)})
         bench.beside_perf()
         bench.footprint()
