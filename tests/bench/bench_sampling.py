@@ -80,17 +80,12 @@ class Bench:
         """Those in the ratios take turns for a few rounds. Returns their costs."""
         everyone = {**everyone, NATIVE: {**everyone[OURS], "NPROF_PYTHON": 0}}
         runs = {name: {work: [] for work in self.commands} for name in everyone}
+        repeated = [OURS, OLD, NATIVE]
+        others = [name for name in everyone if name not in repeated]
         for work, command in self.commands.items():
-            repeated = [OURS, OLD, NATIVE] if work == "CPython" else [OURS, OLD]
-            others = [name for name in everyone if name not in (OURS, OLD, NATIVE)]
             for name in repeated * ROUNDS + others:
                 runs[name][work].append(self.sample_cost(everyone[name], command, rate))
-        costs = {
-            name: [
-                statistics.median(runs[name][work] or runs[OURS][work]) for work in self.commands
-            ]
-            for name in everyone
-        }
+        costs = {name: [*map(statistics.median, each.values())] for name, each in runs.items()}
         rows = [
             [name, *(f"{cost * 1e6:.1f} µs" if cost < math.inf else "stacks cut" for cost in row)]
             for name, row in costs.items()
@@ -103,7 +98,7 @@ class Bench:
             ]
             rows.append([f"2.10 ÷ {name}", *results])
         print_table([f"Mean sample at {rate} Hz", *self.commands], rows)
-        return {name: costs[name] for name in (OURS, NATIVE, OLD)}
+        return {name: costs[name] for name in repeated}
 
     def without_writes(self):
         """A device is written only at the end. Each signal is then counted as a sample."""
