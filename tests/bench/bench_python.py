@@ -24,11 +24,12 @@ def slowdowns(folder):
     delivery = timer.delivery()
     rows = []
     for name, command in jobs.items():
-        settings = {**SETTINGS, **timer.settings(LIBRARY)}
-        found = json.loads(run(command, cwd=folder, env=settings, timeout=900).stdout)
+        found, (ratio, error) = (
+            json.loads(run(command, cwd=folder, env={**SETTINGS, **each}, timeout=900).stdout)
+            for each in [timer.settings(LIBRARY), {"LD_PRELOAD": LIBRARY}]
+        )
         calls, share = found["handler"]
         derived = share + calls * delivery
-        ratio, error = found["race"]
         doubt = ", within the noise" if abs(ratio - 1.01) < 2 * error else ""
         rows.append(
             [

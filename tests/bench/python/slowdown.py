@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-PAIRS = 16
+PAIRS = 48
 SECONDS = 0.7  # of CPU time, for each side in each race
 
 
@@ -85,18 +85,24 @@ def under_py_spy(program, side, units):
         return [spied / usual for spied, usual in zip(times(spies), plain)]
 
 
+def races(left, right, units):
+    """The median ratio, since a stall of the machine lands on one side alone; and its error."""
+    share_a_processor([left, right])
+    # Each side is profiled once in a pair, so that a difference between them cancels.
+    pairs = [math.sqrt(race(left, right, units) * race(right, left, units)) for _ in range(PAIRS)]
+    low, median, high = statistics.quantiles(pairs)
+    return median, 0.93 * (high - low) / PAIRS**0.5
+
+
 def compare(sides, py_spy_program):
+    """Timing the handler adds system calls to each sample, so the races get a run of their own."""
     left, right = sides
     for side in sides:
         side.work(10)
     units = math.ceil(SECONDS / cost(left, 10) * 10)
-    found = {
+    if "HANDLER_TIMES" not in os.environ:
+        return races(left, right, units)
+    return {
         "py-spy": under_py_spy(py_spy_program, left, units),
         "handler": in_handler(left, 8 * units),
     }
-    share_a_processor(sides)
-    # Each side is profiled once in a pair, so that a difference between them cancels.
-    pairs = [math.sqrt(race(left, right, units) * race(right, left, units)) for _ in range(PAIRS)]
-    # A stall of the whole machine lands on one side alone, so the median; and its standard error.
-    low, median, high = statistics.quantiles(pairs)
-    return {**found, "race": [median, 0.93 * (high - low) / PAIRS**0.5]}
