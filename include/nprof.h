@@ -47,6 +47,9 @@ struct nprof_options {
     uint32_t frequency;  /* CPUPROFILE_FREQUENCY, from 1 to 10000 */
     uint32_t clock;      /* enum nprof_clock */
     uint32_t python;     /* NPROF_PYTHON: enum nprof_switch */
+    /* The samples that a kill or a crash may take, from 50 to 60000. More means fewer writes to a
+     * CPU profile. A forked child has the default, 50. */
+    uint64_t unsaved_ms;
 };
 #define NPROF_OPTIONS_INIT NPROF_INIT(nprof_options)
 

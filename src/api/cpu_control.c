@@ -178,6 +178,7 @@ static int start(const struct cpu_request *request)
         .claim = request->claim,
         .measure = settings->wall ? FORMAT_MEASURE_WALL : FORMAT_MEASURE_CPU,
         .max_size = settings->max_size,
+        .most_unsaved = request->most_unsaved,
         .command = lifecycle_command(),
         .accepts = accepts,
     };
@@ -310,6 +311,7 @@ void cpu_control_after_fork(void)
         if (!user->recording || !user->recording->was_open_at_fork)
             continue;
         user->options.claim = OUTPUT_CHILD;
+        user->options.most_unsaved = 0; /* pools of workers end them with a signal */
         int error = user == main_user ? begin(user, DELAY_AFTER_FORK) : ESPIPE;
         if (error && is_wall(user))
             wall_clock_release();

@@ -20,6 +20,7 @@ struct cpu_request {
     const char *path;
     enum output_claim claim;
     struct cpu_settings settings;
+    int64_t most_unsaved; /* as in struct recording_options */
     int (*filter)(void *argument);
     void *filter_argument;
     const struct label *label; /* that a sample must have, or NULL */

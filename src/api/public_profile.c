@@ -6,6 +6,10 @@
 
 #include <errno.h>
 
+enum {
+    MOST_UNSAVED_MS = 60000
+};
+
 static int check(const struct nprof_options *options, struct nprof_error *error)
 {
     const char *flaw = NULL;
@@ -15,6 +19,9 @@ static int check(const struct nprof_options *options, struct nprof_error *error)
         flaw = "frequency must be from 1 to 10000";
     else if (options->clock > NPROF_CLOCK_WALL)
         flaw = "clock is not an enum nprof_clock";
+    else if (options->unsaved_ms &&
+             (options->unsaved_ms < USUAL_UNSAVED_MS || options->unsaved_ms > MOST_UNSAVED_MS))
+        flaw = "unsaved_ms must be from 50 to 60000";
     return flaw ? public_fail(error, EINVAL, flaw)
                 : public_check_shared(options->threads, options->max_size, options->max_depth,
                                       options->python, error);
@@ -38,7 +45,11 @@ EXPORT int nprof_start(const struct nprof_options *callers_options, struct nprof
     int code = public_read_struct(&options, sizeof options, callers_options, error);
     if (code || (code = check(&options, error)))
         return code;
-    struct cpu_request request = {.path = options.path, .settings = settings_for(&options)};
+    struct cpu_request request = {
+        .path = options.path,
+        .settings = settings_for(&options),
+        .most_unsaved = (int64_t)options.unsaved_ms * MILLISECOND,
+    };
     if ((code = cpu_control_prepare(&request.settings)))
         return public_fail(error, code, "this process cannot be profiled: ", error_text(code));
     code = cpu_control_start(&request);

@@ -5,10 +5,9 @@
 
 #include <errno.h>
 
-/* SIGKILL may cost 50 ms of samples. Up to 20 ms of that is time that no signal has reported yet.
- */
-#define MOST_UNFLUSHED_TIME (30 * MILLISECOND)
-#define LONGEST_FLUSH_INTERVAL (500 * MILLISECOND) /* for a host that is mostly idle */
+/* Of what SIGKILL may take, up to this much is time that no signal has reported yet. */
+#define UNREPORTED_TIME (20 * MILLISECOND)
+#define IDLE_FLUSH_INTERVAL (500 * MILLISECOND) /* or `most_unsaved`, if that is longer */
 #define STATUS_INTERVAL (500 * MILLISECOND)
 
 /* Each changed span is a write, and is searched for on every sample. */
@@ -77,6 +76,8 @@ int recording_open(struct recording *recording, const struct recording_options *
     recording->measure = options->measure;
     recording->accepts = options->accepts;
     recording->period = options->period;
+    recording->most_unsaved =
+        options->most_unsaved ? options->most_unsaved : USUAL_UNSAVED_MS * MILLISECOND;
     recording->opened_at = time_coarse();
     recording->overflow = 0;
     if (!recording->is_listed) {
@@ -134,6 +135,12 @@ struct recording_totals recording_totals(struct recording *recording)
     return recording->totals;
 }
 
+static bool is_stale(const struct recording *recording)
+{
+    int64_t age = time_coarse() - recording->flushed_at;
+    return age >= IDLE_FLUSH_INTERVAL && age >= recording->most_unsaved;
+}
+
 /* Returns whether a flush is due. */
 HOT static bool add(struct recording *recording, const struct sample *sample, int64_t count)
 {
@@ -159,10 +166,10 @@ HOT static bool add(struct recording *recording, const struct sample *sample, in
     /* Waiting time comes in large batches from many threads, and is flushed by the clock alone. */
     if (count > 0 && sample->state == FORMAT_STATE_RUNNING)
         recording->unflushed += count;
-    return (int64_t)recording->unflushed * recording->period > MOST_UNFLUSHED_TIME ||
-           table->changed_count >= MOST_UNFLUSHED_SPANS ||
+    int64_t unsaved = (int64_t)recording->unflushed * recording->period + UNREPORTED_TIME;
+    return unsaved > recording->most_unsaved || table->changed_count >= MOST_UNFLUSHED_SPANS ||
            ((!recording->is_busy || recording->measure != FORMAT_MEASURE_CPU) &&
-            time_coarse() - recording->flushed_at >= LONGEST_FLUSH_INTERVAL);
+            is_stale(recording));
 }
 
 /* Only the thread that writes waits for the disk. */

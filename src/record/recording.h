@@ -7,6 +7,10 @@
 #include "record/file_layout.h"
 #include "record/output_file.h"
 
+enum {
+    USUAL_UNSAVED_MS = 50
+};
+
 struct recording;
 
 struct recording_options {
@@ -14,6 +18,7 @@ struct recording_options {
     enum output_claim claim;
     enum format_measure measure;
     int64_t period;
+    int64_t most_unsaved; /* the time in the samples that SIGKILL may take; 0 for the usual */
     size_t max_size;
     const char *command;
     /* Chooses among the samples, under the recording's lock. NULL takes them all. */
@@ -39,7 +44,7 @@ struct recording {
     enum format_measure measure;
     struct recording_totals totals;
     bool (*accepts)(const struct recording *recording, const struct sample *sample);
-    int64_t period;
+    int64_t period, most_unsaved;
     int64_t opened_at, flushed_at, status_at; /* on the monotonic clock */
     uint64_t unflushed, overflow;             /* in periods */
     struct file_layout layout;

@@ -50,6 +50,11 @@ static void check_errors(void)
     options.frequency = 10001;
     refused(&options, EINVAL, "frequency");
     options.frequency = 0;
+    options.unsaved_ms = 49;
+    refused(&options, EINVAL, "unsaved_ms");
+    options.unsaved_ms = 60001;
+    refused(&options, EINVAL, "unsaved_ms");
+    options.unsaved_ms = 0;
     options.threads = "(";
     refused(&options, EINVAL, "regular expression");
 }

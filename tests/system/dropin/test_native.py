@@ -1,5 +1,6 @@
 """<nprof.h> in a program that loads the library late. native.c checks each call's result itself."""
 
+import signal
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,14 @@ def test_statistics_describe_the_file(finished):
 
 def test_a_profile_outlives_dlclose(finished):
     assert top(finished[0] / "unloaded").cum["newer_thread"] == pytest.approx(0.1, abs=0.015)
+
+
+@pytest.mark.parametrize("seconds, least, most", [(0.2, 0, 0.1), (1.5, 0.5, 1.5)])
+def test_a_process_may_be_written_less_often_but_not_its_child(tmp_path, seconds, least, most):
+    source = Path(__file__).with_name("unsaved.c")
+    program = compile_program(source, tmp_path / "unsaved", f"-I{SOURCE}/include", LIBRARY)
+    result = run([program, seconds], cwd=tmp_path, env={"LD_PRELOAD": LIBRARY}, check=False)
+    assert result.returncode == -signal.SIGKILL
+    assert least <= top(tmp_path / "profile").total <= most
+    [child] = tmp_path.glob("profile_*")
+    assert top(child).total == pytest.approx(0.3, abs=0.06)

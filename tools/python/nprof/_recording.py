@@ -25,6 +25,7 @@ class TimeOptions(SizedStruct):
         ("frequency", c_uint32),
         ("clock", c_uint32),
         ("python", c_uint32),
+        ("unsaved_ms", c_uint64),
     ]
 
 
@@ -103,7 +104,7 @@ def raw_files(folder: Path) -> list[Path]:
 class Recording:
     """A raw profile that is being written. Making one starts it."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
+    def __init__(self, path: Path, settings: Settings, unsaved_ms: int = 0) -> None:
         self.path = path
         self._heap_id: c_uint64 | None = None
         shared = {
@@ -119,6 +120,7 @@ class Recording:
             _start("nprof_heap_start", byref(heap), byref(self._heap_id))
             return
         time = TimeOptions(frequency=settings.frequency or 0, clock=CLOCKS[settings.mode], **shared)
+        time.unsaved_ms = unsaved_ms
         _start("nprof_start", byref(time))
         # The name gets a suffix if another process is writing to the one that was asked for.
         statistics = TimeStatistics()

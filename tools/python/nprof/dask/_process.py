@@ -18,6 +18,9 @@ from nprof._recording import Recording, Settings, raw_files
 from nprof._tool import find_tool, run_tool
 from nprof.dask._task_labels import labelling_tasks
 
+# Nothing reads the file of a worker that was killed, so it need not be written as often as usual.
+UNSAVED_MS = 2000
+
 
 class Process:
     def __init__(self, settings: Settings) -> None:
@@ -27,7 +30,9 @@ class Process:
         self.folder = Path(tempfile.mkdtemp(prefix="nprof-"))
         self.cpu_time = -time.process_time()
         try:
-            self.recording: Recording | None = Recording(self.folder / "profile", settings)
+            self.recording: Recording | None = Recording(
+                self.folder / "profile", settings, UNSAVED_MS
+            )
         except BaseException:
             self.folder.rmdir()
             raise
