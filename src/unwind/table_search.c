@@ -1,7 +1,6 @@
 #include "unwind/table_search.h"
 
 #include "base/hot.h"
-#include "base/system.h"
 #include "unwind/architecture.h"
 
 #include <stdatomic.h>

@@ -6,6 +6,7 @@ import shutil
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.ui import WebDriverWait
 
 FLAGS = [
     "--headless",
@@ -37,6 +38,13 @@ def chromium(*flags, width=1400, height=900):
         yield driver
     finally:
         driver.quit()
+
+
+def wait_until_drawn(driver):
+    """For nprof's viewer, in the current page or frame."""
+    WebDriverWait(driver, 60, poll_frequency=0.02).until(
+        lambda _: driver.execute_script("return performance.getEntriesByName('drawn').length")
+    )
 
 
 def console_errors(driver):

@@ -11,7 +11,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
-from support.browser import console_errors
+from support.browser import console_errors, wait_until_drawn
 from support.build import BUILD, LIBRARY, SOURCE, nprof, run
 from support.pythons import DEBIAN, find_python, seconds_in, stacks
 
@@ -92,12 +92,6 @@ def test_the_heap_is_profiled_with_no_preloading(script, tmp_path):
     assert seconds_in(in_use, "keep") * 1e9 == pytest.approx(30 << 20, rel=0.01)
     assert seconds_in(in_use, "drop") == 0
     assert seconds_in(ever, "drop") * 1e9 == pytest.approx(50 << 20, rel=0.01)
-
-
-def wait_until_drawn(browser):
-    WebDriverWait(browser, 60).until(
-        lambda _: browser.execute_script("return performance.getEntriesByName('drawn')[0]")
-    )
 
 
 def test_the_result_shows_itself_in_a_notebook(browser, script, tmp_path):

@@ -5,7 +5,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from support.browser import console_errors
+from support.browser import console_errors, wait_until_drawn
 from support.build import nprof
 from support.profiles import Frame, Module, proto_profile
 
@@ -20,7 +20,7 @@ class Reader:
     def visit(self, url):
         self.driver.get("about:blank")
         self.driver.get(url)
-        self.wait(lambda: self.run("return performance.getEntriesByName('drawn').length"))
+        wait_until_drawn(self.driver)
 
     def open(self, *arguments, **options):
         page = self.folder / "my pagé.html"

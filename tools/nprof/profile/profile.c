@@ -249,6 +249,15 @@ const struct label_set *profile_intern_labels(Profile *profile, const struct lab
     return *place;
 }
 
+bool profile_is_difference(const Profile *profile)
+{
+    for (size_t index = 0; index < profile->samples->len; index++)
+        for (size_t type = 0; type < profile->sample_types->len; type++)
+            if (profile_sample(profile, index)->values[type] < 0)
+                return true;
+    return false;
+}
+
 const struct label *label_set_find(const struct label_set *labels, const char *key)
 {
     for (size_t index = 0; index < labels->count; index++)

@@ -144,6 +144,9 @@ struct function *profile_intern_function(Profile *profile, const struct function
 const struct label_set *profile_intern_labels(Profile *profile, const struct label *labels,
                                               size_t count);
 
+/* Whether a sample has a negative value, of any type. */
+bool profile_is_difference(const Profile *profile);
+
 /* The first label with this key, or NULL. */
 const struct label *label_set_find(const struct label_set *labels, const char *key);
 

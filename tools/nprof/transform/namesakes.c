@@ -42,15 +42,6 @@ static bool has_python(const Profile *profile)
     return false;
 }
 
-static bool is_difference(const Profile *profile)
-{
-    for (size_t index = 0; index < profile->samples->len; index++)
-        for (size_t type = 0; type < profile->sample_types->len; type++)
-            if (profile_sample(profile, index)->values[type] < 0)
-                return true;
-    return false;
-}
-
 /* Those that were hidden do not count: the interpreter has a main(), as many scripts do. */
 static GArray *functions_in_samples(const Profile *profile)
 {
@@ -134,7 +125,7 @@ void qualify_python_namesakes(Profile *profile)
     g_array_sort(all, by_name_and_file);
     struct namesake *first = &g_array_index(all, struct namesake, 0), *limit = first + all->len;
     /* The two sides of a comparison are often two checkouts, and must go on cancelling out. */
-    if (!is_difference(profile))
+    if (!profile_is_difference(profile))
         add_folders(first, limit);
     for (struct namesake *end; first < limit; first = end) {
         end = end_of_run(first, limit, by_name);

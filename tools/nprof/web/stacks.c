@@ -135,6 +135,7 @@ bool stacks_init(struct stacks *stacks, const struct report_request *request,
         .sites = g_array_new(false, false, sizeof(struct site)),
         .frames = g_array_new(false, false, sizeof(uint32_t)),
         .starts = g_new0(size_t, profile->samples->len + 1),
+        .is_difference = profile_is_difference(profile),
     };
     g_autoptr(GHashTable) modules = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -149,8 +150,6 @@ bool stacks_init(struct stacks *stacks, const struct report_request *request,
         for (size_t depth = sample->depth; depth-- > 0;)
             add_frames(&builder, sample->frames[depth], weight);
         stacks->starts[index + 1] = stacks->frames->len;
-        for (size_t type = 0; type < profile->sample_types->len; type++)
-            stacks->is_difference |= sample->values[type] < 0;
         stacks->has_base |= label_set_find(sample->labels, LABEL_DIFF_BASE) != NULL;
     }
     g_free(builder.place_sites);

@@ -14,7 +14,7 @@ from nprof._block import Block, Warn, finishing
 from nprof._library import Error
 from nprof._recording import Mode, Settings
 from nprof._result import Profile, check_flags, consuming, list_flags, make_work_folder, report_for
-from nprof.dask._gathering import Gathering
+from nprof.dask._gathering import Gathering, check_running
 from nprof.dask._merge import merge
 from nprof.dask._plugins import make_plugins
 
@@ -97,8 +97,7 @@ def profile(
     def record(warn: Warn) -> Iterator[Profile]:
         if client.asynchronous:
             raise TypeError("with an asynchronous client, use: async with nprof.dask.profile(...)")
-        if client.status != "running":
-            raise Error(f"cannot reach the cluster: the client is {client.status}")
+        check_running(client)
         result = Profile(path, flags=report_flags)
         check_flags(report_for(result.path) or "-proto", report_flags)
         name = f"nprof_{uuid.uuid4().hex}"

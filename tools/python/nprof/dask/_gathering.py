@@ -12,6 +12,11 @@ from nprof.dask._merge import BATCH
 from nprof.dask._plugins import SCHEDULER, plugin_method
 
 
+def check_running(client: Any) -> None:
+    if client.status != "running":
+        raise Error(f"cannot reach the cluster: the client is {client.status}")
+
+
 class Gathering:
     def __init__(self, client: Any, name: str, folder: Path) -> None:
         self.client = client
@@ -25,8 +30,7 @@ class Gathering:
         return [f"no profile from {who}: {why}" for who, why in self.problems.items()]
 
     def ask_scheduler(self, method: str, *arguments: object) -> Any:
-        if self.client.status != "running":
-            raise Error(f"cannot reach the cluster: the client is {self.client.status}")
+        check_running(self.client)
         try:
             return self.client.run_on_scheduler(plugin_method(self.name, method, *arguments))
         except OSError as error:
