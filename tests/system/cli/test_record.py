@@ -105,13 +105,14 @@ def test_a_command_killed_by_a_signal_is_seen_as_such():
 
 
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR1"])
-def test_signals_reach_the_command(name):
-    script = f"trap 'exit 9' {name}; echo ready; read line"
-    command = ["env", "--default-signal", NPROF, "record", "bash", "-c", script]
+def test_signals_reach_the_command(tmp_path, name):
+    number = signal.Signals[f"SIG{name}"]
+    program = compile_program(SPIN.with_name("await_signal.c"), tmp_path / "await_signal")
+    command = ["env", "--default-signal", NPROF, "record", program]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
         assert recorder.stdout.readline() == b"ready\n"
-        recorder.send_signal(signal.Signals[f"SIG{name}"])
-        assert recorder.wait(60) == 9
+        recorder.send_signal(number)
+        assert recorder.wait(60) == number
 
 
 def test_control_c_ends_the_command_and_the_closing_lines_follow(terminal):
