@@ -10,6 +10,9 @@
 #include <sys/types.h>
 #include <time.h>
 
+/* Each of these also describes the call that an interrupted thread may be about to repeat.
+ * system_call_ahead gives its number, which means something only if SYSTEM_CALL_CODE stands at
+ * system_call_address. system_call_skip makes the thread go on as if the call had returned. */
 #if defined(__x86_64__)
 #include "base/system_x86_64.h"
 #elif defined(__aarch64__)

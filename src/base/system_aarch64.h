@@ -2,8 +2,10 @@
 #pragma once
 
 #include <linux/audit.h>
+#include <ucontext.h>
 
 #define SYSTEM_CALL_ARCHITECTURE AUDIT_ARCH_AARCH64
+#define SYSTEM_CALL_CODE "\x01\x00\x00\xd4"
 
 static inline long system_call6(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -19,4 +21,26 @@ static inline long system_call6(long number, long a, long b, long c, long d, lon
                      : "r"(call), "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "memory");
     return first;
+}
+
+/* A restart leaves no trace in the registers. */
+static inline long system_call_ahead(const ucontext_t *context)
+{
+    return (long)context->uc_mcontext.regs[8];
+}
+
+static inline uintptr_t system_call_address(const ucontext_t *context)
+{
+    return context->uc_mcontext.pc;
+}
+
+static inline long system_call_argument(const ucontext_t *context, int index)
+{
+    return (long)context->uc_mcontext.regs[index];
+}
+
+static inline void system_call_skip(ucontext_t *context, long result)
+{
+    context->uc_mcontext.regs[0] = result;
+    context->uc_mcontext.pc += sizeof SYSTEM_CALL_CODE - 1;
 }

@@ -5,6 +5,7 @@
 #include "record/recording.h"
 #include "sample/cpu_ledger.h"
 #include "sample/perf_clock.h"
+#include "sample/restart.h"
 #include "sample/sampler.h"
 #include "sample/signal_stack.h"
 #include "sample/signals.h"
@@ -161,6 +162,7 @@ HOT static void on_work_stack(void *argument)
     if (!error_number)
         error_number = thread->error_number = &errno;
     int saved_errno = *error_number;
+    restart_undo_if_interrupted(interruption->context);
     lock_acquire(&thread->lock);
     int64_t before = thread->clock.last_reading;
     if (!thread->extent.high)

@@ -19,6 +19,8 @@ libhost_la_SOURCES += \
 	%D%/perf_clock.h \
 	%D%/pools.c \
 	%D%/pools.h \
+	%D%/restart.c \
+	%D%/restart.h \
 	%D%/sampler.c \
 	%D%/sampler.h \
 	%D%/signal_stack.c \

@@ -1,8 +1,8 @@
 /* Each thread's CPU clock, and the timer on it that sends the sampling signal.
  *
  * The kernel checks these timers only on its tick, and signals the thread that is running, on its
- * way back from the kernel: a sleeping call is never cut short. They end at exec, unlike setitimer.
- * There is no timer for the whole process, whose signal could go to a sleeping thread.
+ * way back from the kernel: they wake no sleeping call, but see restart.h. They end at exec, unlike
+ * setitimer. There is no timer for the whole process, whose signal could go to a sleeping thread.
  * Signal-safe; the caller holds the thread's lock. */
 #pragma once
 

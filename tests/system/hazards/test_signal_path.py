@@ -153,7 +153,8 @@ def test_no_call_or_thread_local_variable_goes_through_the_loader():
 
 def test_seccomp_filters_are_read_for_every_system_call_that_the_library_makes():
     def calls_in(path):
-        return set(re.findall(r"\bSYS_\w+", path.read_text()))
+        text = re.sub(r"SLEEPING_CALLS\[\] = .*?\};", "", path.read_text(), flags=re.S)
+        return set(re.findall(r"\bSYS_\w+", text))
 
     sources = SOURCE / "src"
     # Left out: the host's own calls, a child's, and one that is never made under a filter.

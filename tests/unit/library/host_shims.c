@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "base/process.h"
 #include "sample/hidden_mask.h"
+#include "sample/restart.h"
 
 uint64_t shim_read_setting(int kind)
 {
@@ -29,6 +30,31 @@ void shim_count_under_lock(long *counter)
 int shim_change_mask(int how, const sigset_t *set, sigset_t *previous)
 {
     return hidden_mask_change(how, set, previous, signal_bit(SIGPROF));
+}
+
+bool shim_sample_interrupts(struct shim_call call)
+{
+    static const char codes[][8] = {SYSTEM_CALL_CODE, "other"};
+    uintptr_t address = (uintptr_t)codes[call.is_other_instruction];
+    ucontext_t context = {0};
+    if (call.blocked)
+        sigaddset(&context.uc_sigmask, call.blocked);
+#if defined(__x86_64__)
+    greg_t *saved = context.uc_mcontext.gregs, *result = &saved[REG_RAX];
+    const int registers[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10};
+    for (int i = 0; i < 4; i++)
+        saved[registers[i]] = call.arguments[i];
+    saved[REG_RAX] = call.number;
+    saved[REG_RIP] = address;
+    saved[REG_RCX] = address + 2;
+#else
+    unsigned long long *result = context.uc_mcontext.regs;
+    memcpy(result, call.arguments, sizeof call.arguments);
+    context.uc_mcontext.regs[8] = call.number;
+    context.uc_mcontext.pc = address;
+#endif
+    restart_undo_if_interrupted(&context);
+    return (long)*result == -EINTR && system_call_address(&context) != address;
 }
 
 static bool has_ended;

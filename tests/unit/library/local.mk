@@ -5,6 +5,7 @@ check_PROGRAMS += %D%/library_test
 	%D%/host_test.cc \
 	%D%/record_shims.c \
 	%D%/record_test.cc \
+	%D%/restart_test.cc \
 	%D%/shims.h \
 	%D%/unwind_shims.c \
 	%D%/unwind_test.cc \

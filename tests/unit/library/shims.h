@@ -28,6 +28,15 @@ struct shim_verdict {
 };
 struct shim_verdict shim_expect_filter(const struct sock_fprog *program);
 
+/* Whether a sample that finds a thread about to make this call ends it with EINTR. The thread has
+ * the signal `blocked` blocked, unless that is 0. */
+struct shim_call {
+    long number, arguments[4];
+    int blocked;
+    bool is_other_instruction;
+};
+bool shim_sample_interrupts(struct shim_call call);
+
 /* record_shims.c */
 
 struct shim_table;
