@@ -36,16 +36,23 @@ static struct sigaction *host_action(int number)
     return &host_actions[number == SPARE_SIGNAL];
 }
 
+static bool is_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
 /* The signals that our timers may be sending. */
 static signal_set in_use(void)
 {
     return needed | (borrowed & signal_bit(SPARE_SIGNAL));
 }
 
+/* ThreadSanitizer replaces sigaction, though not this name for it, and puts off the handlers that
+ * it hears of. Samples would meet the wrong stack, and could leave it with every signal blocked. */
 static int set_action(int number, const struct sigaction *action, struct sigaction *previous)
 {
     return number == SPARE_SIGNAL ? spare_signal_action(first, action, previous)
-                                  : NEXT(sigaction)(number, action, previous);
+                                  : NEXT(__sigaction)(number, action, previous);
 }
 
 /* From here to give_way, the caller holds the lock. */
@@ -58,8 +65,7 @@ static int install(int number, struct sigaction *previous)
     const int shared_flags = SA_ONSTACK | SA_RESTART;
     struct sigaction ours = {
         .sa_sigaction = hooks.handle,
-        .sa_flags =
-            SA_SIGINFO | (action_is_handler(host) ? host->sa_flags & shared_flags : shared_flags),
+        .sa_flags = SA_SIGINFO | (is_handler(host) ? host->sa_flags & shared_flags : shared_flags),
     };
     /* sigfillset leaves out glibc's own signals. */
     signal_set_store(&ours.sa_mask, ALL_SIGNALS);
@@ -233,7 +239,7 @@ __attribute__((noinline)) static handler_function *prepare_handler(int number, s
     replace_host_action(number, NULL, &action);
     if (action.sa_handler == SIG_DFL)
         act_by_default(number, details);
-    if (!action_is_handler(&action))
+    if (!is_handler(&action))
         return NULL;
 
     if (action.sa_flags & SA_RESETHAND)

@@ -94,3 +94,11 @@ def test_a_thread_that_a_library_started_before_us_is_sampled(tmp_path):
     flags = "-Wl,--no-as-needed", library
     _, report = profiled(compile_program(PROGRAMS / "subject.c", tmp_path / "subject", *flags))
     assert report.cum["pool_thread"] == pytest.approx(0.1, abs=0.02)
+
+
+def test_thread_sanitizer_does_not_put_off_samples(tmp_path):
+    program = compile_program(PROGRAMS / "sanitized.c", tmp_path / "host", "-fsanitize=thread")
+    if run([program], check=False).returncode:
+        pytest.skip("ThreadSanitizer does not work with this kernel")
+    _, profile = profiled(program)
+    assert min(profile.cum.get(name, 0) for name in ("first", "second")) > 0.1 * profile.total

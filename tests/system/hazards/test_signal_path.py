@@ -18,7 +18,7 @@ ROOTS = """handle_signal toggle dump_on_signal ProfilerGetStackTrace
 SAFE = """_exit _Fork clock_gettime close dup2 execve fexecve pthread_self pthread_sigmask sigaction
     signal sigprocmask memchr memcmp memcpy memmove memset strchr strcmp strlen strncmp strnlen
     strrchr strstr geteuid __errno_location __popcountdi2 __stack_chk_fail
-    _dl_find_object getauxval strerrordesc_np"""
+    __sigaction _dl_find_object getauxval strerrordesc_np"""
 
 # Where each call through a pointer leads. One that is not listed counts as unsafe.
 POINTERS = {
