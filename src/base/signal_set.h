@@ -33,11 +33,6 @@ static inline void signal_set_store(sigset_t *into, signal_set set)
     memcpy(into, &set, sizeof set);
 }
 
-static inline bool action_is_handler(const struct sigaction *action)
-{
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
-
 /* Returns the mask from before. */
 static inline signal_set signal_mask_change(int how, signal_set set)
 {

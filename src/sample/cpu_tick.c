@@ -162,7 +162,9 @@ HOT static void on_work_stack(void *argument)
     if (!error_number)
         error_number = thread->error_number = &errno;
     int saved_errno = *error_number;
-    restart_undo_if_interrupted(interruption->context);
+    /* perf samples user code alone, so its signals are never late. */
+    if (interruption->expiries)
+        restart_undo_if_interrupted(interruption->context);
     lock_acquire(&thread->lock);
     int64_t before = thread->clock.last_reading;
     if (!thread->extent.high)

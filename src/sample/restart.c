@@ -2,68 +2,97 @@
 
 #include "base/hot.h"
 #include "base/memory.h"
-#include "base/next.h"
-#include "base/signal_set.h"
+#include "sample/spare_signal.h"
 
 #include <linux/futex.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
+#include <termios.h>
 
-/* The calls that SA_RESTART governs. One can sleep only if its argument number `argument`, under
- * `mask`, is `value`; and, given `events`, if its first is a descriptor not ready for those. */
+enum {
+    LEAVE_ALONE = 1, /* among results, which are 0 or below */
+    RECEIVE_AT_ONCE = MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB
+};
+
+/* The calls of which we can tell whether they would sleep. A row applies if argument number
+ * `argument`, under `mask`, is `value`. */
 static const struct sleeping_call {
-    short number, events;
+    int number;
+    enum {
+        INPUT,
+        OUTPUT,
+        CHILD_BY_PID,
+        CHILD_BY_KIND,
+        FILE_LOCK,
+        RECORD_LOCK,
+        FUTEX
+    } awaits;
+    bool has_length; /* as its third argument */
     int argument, mask, value;
 } SLEEPING_CALLS[] = {
-    {SYS_read, .events = POLLIN},
-    {SYS_readv, .events = POLLIN},
-    {SYS_accept, .events = POLLIN},
-    {SYS_accept4, .events = POLLIN},
-    {SYS_mq_timedreceive, .events = POLLIN},
-    {SYS_recvfrom, .events = POLLIN, .argument = 3, .mask = MSG_DONTWAIT},
-    {SYS_recvmsg, .events = POLLIN, .argument = 2, .mask = MSG_DONTWAIT},
-    {SYS_recvmmsg, .events = POLLIN, .argument = 3, .mask = MSG_DONTWAIT},
-    {SYS_write, .events = POLLOUT},
-    {SYS_writev, .events = POLLOUT},
-    {SYS_sendfile, .events = POLLOUT},
-    {SYS_connect, .events = POLLOUT},
-    {SYS_mq_timedsend, .events = POLLOUT},
-    {SYS_sendto, .events = POLLOUT, .argument = 3, .mask = MSG_DONTWAIT},
-    {SYS_sendmsg, .events = POLLOUT, .argument = 2, .mask = MSG_DONTWAIT},
-    {SYS_sendmmsg, .events = POLLOUT, .argument = 3, .mask = MSG_DONTWAIT},
-    {SYS_wait4, .argument = 2, .mask = WNOHANG},
-    {SYS_waitid, .argument = 3, .mask = WNOHANG},
-    {SYS_flock, .argument = 1, .mask = LOCK_NB | LOCK_UN},
-    {SYS_fcntl, .argument = 1, .mask = ~0, .value = F_SETLKW},
-    {SYS_fcntl, .argument = 1, .mask = ~0, .value = F_OFD_SETLKW},
-    {SYS_futex, .argument = 1, .mask = FUTEX_CMD_MASK, .value = FUTEX_WAIT},
-    {SYS_futex, .argument = 1, .mask = FUTEX_CMD_MASK, .value = FUTEX_WAIT_BITSET},
-    {SYS_openat, .argument = 2, .mask = O_NONBLOCK | O_RDWR | O_PATH},
+    {SYS_read, INPUT, .has_length = true},
+    {SYS_readv, INPUT, .has_length = true},
+    {SYS_accept, .awaits = INPUT},
+    {SYS_accept4, .awaits = INPUT},
+    {SYS_recvfrom, INPUT, .has_length = true, .argument = 3, .mask = RECEIVE_AT_ONCE},
+    {SYS_recvmsg, INPUT, .argument = 2, .mask = RECEIVE_AT_ONCE},
+    {SYS_recvmmsg, INPUT, .has_length = true, .argument = 3, .mask = RECEIVE_AT_ONCE},
+    {SYS_write, OUTPUT, .has_length = true},
+    {SYS_writev, OUTPUT, .has_length = true},
+    {SYS_sendfile, .awaits = OUTPUT},
+    {SYS_connect, .awaits = OUTPUT},
+    {SYS_sendto, OUTPUT, .has_length = true, .argument = 3, .mask = MSG_DONTWAIT},
+    {SYS_sendmsg, OUTPUT, .argument = 2, .mask = MSG_DONTWAIT},
+    {SYS_sendmmsg, OUTPUT, .has_length = true, .argument = 3, .mask = MSG_DONTWAIT},
+    {SYS_wait4, CHILD_BY_PID, .argument = 2, .mask = WNOHANG},
+    {SYS_waitid, CHILD_BY_KIND, .argument = 3, .mask = WNOHANG},
+    {SYS_flock, FILE_LOCK, .argument = 1, .mask = LOCK_NB},
+    {SYS_fcntl, RECORD_LOCK, .argument = 1, .mask = ~0, .value = F_SETLKW},
+    {SYS_fcntl, RECORD_LOCK, .argument = 1, .mask = ~0, .value = F_OFD_SETLKW},
+    {SYS_futex, FUTEX, .argument = 1, .mask = FUTEX_CMD_MASK, .value = FUTEX_WAIT},
+    {SYS_futex, FUTEX, .argument = 1, .mask = FUTEX_CMD_MASK, .value = FUTEX_WAIT_BITSET},
 };
 
 static const struct sleeping_call *find_sleeping_call(long number, const ucontext_t *context)
 {
     for (size_t i = 0; i < ARRAY_SIZE(SLEEPING_CALLS); i++) {
         const struct sleeping_call *call = &SLEEPING_CALLS[i];
-        if (call->number == number &&
+        if (call->number == number && (!call->has_length || system_call_argument(context, 2)) &&
             (system_call_argument(context, call->argument) & call->mask) == call->value)
             return call;
     }
     return NULL;
 }
 
+/* A signal for the whole process has been offered to other threads since we blocked it. Makes it
+ * this thread's again, unless one has taken it. Real-time signals would lose their order. */
+static bool claim(int number)
+{
+    siginfo_t details = {.si_code = SI_QUEUE};
+    pid_t process = current_process_id(), thread = current_thread_id();
+    if (number >= __SIGRTMIN)
+        return true;
+    /* Signal 0 shows whether a filter would let us put it back. */
+    return system_call(SYS_rt_tgsigqueueinfo, process, thread, 0, &details) == 0 &&
+           signal_take_pending(signal_bit(number), &details) == number &&
+           system_call(SYS_rt_tgsigqueueinfo, process, thread, number, &details) == 0;
+}
+
+/* It asks the kernel, since sigaction may have been replaced with a function that locks. */
 static bool interrupting_handler_is_due(const ucontext_t *context)
 {
     signal_set due = 0;
     system_call(SYS_rt_sigpending, &due, sizeof due);
     due &= ~(signal_set_load(&context->uc_sigmask) | GLIBC_SIGNALS);
     for (; due; due &= due - 1) {
-        struct sigaction action;
-        if (NEXT(sigaction)(__builtin_ctzll(due) + 1, NULL, &action) == 0 &&
-            action_is_handler(&action) && !(action.sa_flags & SA_RESTART))
+        int number = __builtin_ctzll(due) + 1;
+        struct kernel_action action = {0};
+        system_call(SYS_rt_sigaction, number, NULL, &action, sizeof due);
+        bool has_handler = action.handler != SIG_DFL && action.handler != SIG_IGN;
+        if (has_handler && !(action.flags & SA_RESTART) && claim(number))
             return true;
     }
     return false;
@@ -76,35 +105,73 @@ static bool is_system_call_instruction(uintptr_t address)
            memcmp((const void *)address, SYSTEM_CALL_CODE, size) == 0;
 }
 
-static bool descriptor_would_sleep(int file, short events)
+static bool is_polled_terminal(int file)
+{
+    struct termios modes = {0};
+    return system_call(SYS_ioctl, file, TCGETS, &modes) == 0 && !(modes.c_lflag & ICANON) &&
+           !modes.c_cc[VMIN] && !modes.c_cc[VTIME];
+}
+
+static long await_descriptor(int file, short events)
 {
     long flags = system_call(SYS_fcntl, file, F_GETFL);
     struct pollfd wait = {.fd = file, .events = events};
     struct timespec no_wait = {0};
-    return flags >= 0 && !(flags & O_NONBLOCK) && system_call(SYS_ppoll, &wait, 1, &no_wait) == 0;
+    if (flags < 0 || flags & O_NONBLOCK || system_call(SYS_ppoll, &wait, 1, &no_wait) != 0)
+        return LEAVE_ALONE;
+    return events == POLLIN && is_polled_terminal(file) ? LEAVE_ALONE : -EINTR;
 }
 
-static bool is_fifo(long directory, long path)
+static long await_child(int kind, int id, int options)
 {
-    struct stat status = {0};
-    return system_call(SYS_newfstatat, directory, path, &status, 0) == 0 &&
-           S_ISFIFO(status.st_mode);
+    siginfo_t child = {0};
+    /* The next kind is a descriptor, which may be non-blocking. */
+    if (kind > P_PGID || system_call(SYS_waitid, kind, id, &child, options | WNOHANG | WNOWAIT))
+        return LEAVE_ALONE;
+    return child.si_pid ? LEAVE_ALONE : -EINTR;
 }
 
-static bool would_sleep(const struct sleeping_call *call, const ucontext_t *context)
+/* Only trying a lock tells whether it is free, and then the host's call is done. */
+static long await_lock(long tried)
 {
-    long first = system_call_argument(context, 0);
-    if (call->number == SYS_openat)
-        return is_fifo(first, system_call_argument(context, 1));
-    return !call->events || descriptor_would_sleep(first, call->events);
+    return tried == 0 ? 0 : tried == -EAGAIN ? -EINTR : LEAVE_ALONE;
+}
+
+static long result_without_sleep(const struct sleeping_call *call, const ucontext_t *context)
+{
+    int first = (int)system_call_argument(context, 0);
+    int second = (int)system_call_argument(context, 1);
+    long third = system_call_argument(context, 2);
+    switch (call->awaits) {
+    case INPUT:
+        return await_descriptor(first, POLLIN);
+    case OUTPUT:
+        return await_descriptor(first, POLLOUT);
+    case CHILD_BY_PID:
+        return first > 0 ? await_child(P_PID, first, (int)third | WEXITED)
+                         : await_child(first == -1 ? P_ALL : P_PGID, -first, (int)third | WEXITED);
+    case CHILD_BY_KIND:
+        return await_child(first, second, (int)system_call_argument(context, 3));
+    case FILE_LOCK:
+        return await_lock(system_call(SYS_flock, first, second | LOCK_NB));
+    case RECORD_LOCK:
+        return await_lock(
+            system_call(SYS_fcntl, first, second == F_SETLKW ? F_SETLK : F_OFD_SETLK, third));
+    case FUTEX: /* Its caller has already found that it must wait. */
+        return -EINTR;
+    }
+    return LEAVE_ALONE;
 }
 
 RARE static void examine_call(long number, ucontext_t *context)
 {
     const struct sleeping_call *call = find_sleeping_call(number, context);
-    if (call && interrupting_handler_is_due(context) &&
-        is_system_call_instruction(system_call_address(context)) && would_sleep(call, context))
-        system_call_skip(context, -EINTR);
+    if (!call || !interrupting_handler_is_due(context) ||
+        !is_system_call_instruction(system_call_address(context)))
+        return;
+    long result = result_without_sleep(call, context);
+    if (result != LEAVE_ALONE)
+        system_call_skip(context, result);
 }
 
 HOT void restart_undo_if_interrupted(ucontext_t *context)

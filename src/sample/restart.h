@@ -9,7 +9,7 @@
 #include <ucontext.h>
 
 /* If `context` is about to make a call that would sleep, and a handler without SA_RESTART is about
- * to run, makes the call fail with EINTR. For a call that had not yet begun, that is what would
- * have happened had the signal come an instant later. Call it early in the handler: the kernel has
- * by then offered the host's signal to another thread. */
+ * to run, makes the call fail with EINTR. A restarted call looks like one that has yet to begin, so
+ * one that might not sleep is left alone. Call it early in the handler, before another thread takes
+ * a signal that was sent to the whole process. */
 void restart_undo_if_interrupted(ucontext_t *context);

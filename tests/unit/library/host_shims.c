@@ -32,7 +32,7 @@ int shim_change_mask(int how, const sigset_t *set, sigset_t *previous)
     return hidden_mask_change(how, set, previous, signal_bit(SIGPROF));
 }
 
-bool shim_sample_interrupts(struct shim_call call)
+long shim_sample_before(struct shim_call call)
 {
     static const char codes[][8] = {SYSTEM_CALL_CODE, "other"};
     uintptr_t address = (uintptr_t)codes[call.is_other_instruction];
@@ -54,7 +54,7 @@ bool shim_sample_interrupts(struct shim_call call)
     context.uc_mcontext.pc = address;
 #endif
     restart_undo_if_interrupted(&context);
-    return (long)*result == -EINTR && system_call_address(&context) != address;
+    return system_call_address(&context) == address ? 1 : (long)*result;
 }
 
 static bool has_ended;

@@ -28,14 +28,14 @@ struct shim_verdict {
 };
 struct shim_verdict shim_expect_filter(const struct sock_fprog *program);
 
-/* Whether a sample that finds a thread about to make this call ends it with EINTR. The thread has
- * the signal `blocked` blocked, unless that is 0. */
+/* The result with which a sample ends a call that the thread is about to make, or 1 if it leaves
+ * the call alone. The thread has the signal `blocked` blocked, unless that is 0. */
 struct shim_call {
     long number, arguments[4];
     int blocked;
     bool is_other_instruction;
 };
-bool shim_sample_interrupts(struct shim_call call);
+long shim_sample_before(struct shim_call call);
 
 /* record_shims.c */
 

@@ -129,13 +129,6 @@ SCENARIO(a_signal_ends_waiting_for_a_record_lock)
     CHECK_INTERRUPTED(SYS_fcntl, waiter, fcntl(waiter, F_SETLKW, &whole));
 }
 
-SCENARIO(a_signal_ends_opening_a_fifo)
-{
-    CHECK(mkfifo("fifo", 0600) == 0);
-    int folder = open(".", O_RDONLY);
-    CHECK_INTERRUPTED(SYS_openat, folder, openat(folder, "fifo", O_RDONLY));
-}
-
 SCENARIO(a_loop_of_sigsuspend_gets_each_signal_once)
 {
     static sigset_t none;
