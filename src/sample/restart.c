@@ -67,18 +67,17 @@ static const struct sleeping_call *find_sleeping_call(long number, const ucontex
     return NULL;
 }
 
-/* A signal for the whole process has been offered to other threads since we blocked it. Makes it
- * this thread's again, unless one has taken it. Real-time signals would lose their order. */
-static bool claim(int number)
+/* A signal for the whole process has been offered to other threads since we blocked it. If none has
+ * taken it yet, it must come here, or the call could fail before the handler has run. */
+static void claim(int number)
 {
     siginfo_t details = {.si_code = SI_QUEUE};
     pid_t process = current_process_id(), thread = current_thread_id();
-    if (number >= __SIGRTMIN)
-        return true;
-    /* Signal 0 shows whether a filter would let us put it back. */
-    return system_call(SYS_rt_tgsigqueueinfo, process, thread, 0, &details) == 0 &&
-           signal_take_pending(signal_bit(number), &details) == number &&
-           system_call(SYS_rt_tgsigqueueinfo, process, thread, number, &details) == 0;
+    /* Real-time signals would lose their order. Signal 0 shows whether we may put one back. */
+    if (number < __SIGRTMIN &&
+        system_call(SYS_rt_tgsigqueueinfo, process, thread, 0, &details) == 0 &&
+        signal_take_pending(signal_bit(number), &details) == number)
+        system_call(SYS_rt_tgsigqueueinfo, process, thread, number, &details);
 }
 
 /* It asks the kernel, since sigaction may have been replaced with a function that locks. */
@@ -92,8 +91,10 @@ static bool interrupting_handler_is_due(const ucontext_t *context)
         struct kernel_action action = {0};
         system_call(SYS_rt_sigaction, number, NULL, &action, sizeof due);
         bool has_handler = action.handler != SIG_DFL && action.handler != SIG_IGN;
-        if (has_handler && !(action.flags & SA_RESTART) && claim(number))
+        if (has_handler && !(action.flags & SA_RESTART)) {
+            claim(number);
             return true;
+        }
     }
     return false;
 }
