@@ -53,3 +53,9 @@ int sigaction(int number, const struct sigaction *action, struct sigaction *prev
     timed.sa_sigaction = timed_handler;
     return next(number, &timed, previous);
 }
+
+/* nprof uses this name. */
+int __sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    return sigaction(number, action, previous);
+}
