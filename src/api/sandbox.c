@@ -135,8 +135,8 @@ static bool any_may_lead_to(const struct sock_fprog *program, const int *calls, 
 static bool is_sound(const struct sock_fprog *program)
 {
     return memory_is_readable((uintptr_t)program) && program->len && program->len <= BPF_MAXINSNS &&
-           memory_is_readable((uintptr_t)program->filter) &&
-           memory_is_readable((uintptr_t)(program->filter + program->len) - 1);
+           memory_ends_are_readable((uintptr_t)program->filter,
+                                    program->len * sizeof *program->filter);
 }
 
 static void withhold_settings(char *const *emptied)

@@ -38,6 +38,13 @@ HOT bool memory_is_readable(uintptr_t address)
                                                 sizeof(signal_set)) == -EINVAL;
 }
 
+bool memory_ends_are_readable(uintptr_t start, size_t size)
+{
+    uintptr_t last = start + size - 1;
+    return memory_is_readable(start) &&
+           (last / SMALL_PAGE == start / SMALL_PAGE || memory_is_readable(last));
+}
+
 RARE static bool grow(struct buffer *buffer, size_t capacity)
 {
     capacity =

@@ -37,6 +37,9 @@ void memory_populate(void *start, size_t size);
 /* Whether the page that holds `address` can be read. It costs a system call. */
 bool memory_is_readable(uintptr_t address);
 
+/* The same for the first and the last of `size` bytes. It does not look at pages between them. */
+bool memory_ends_are_readable(uintptr_t start, size_t size);
+
 /* A block that grows, and moves when it does. The child of a fork does not get it. */
 struct buffer {
     void *data;

@@ -1,4 +1,4 @@
-/* Sets of signals as the kernel keeps them, one bit each, and the calling thread's true mask.
+/* Sets of signals as the kernel keeps them, one bit each, and the true masks and queues of threads.
  * All of it is signal-safe. */
 #pragma once
 
@@ -57,4 +57,15 @@ static inline int signal_take_pending(signal_set set, siginfo_t *details)
 {
     struct timespec no_wait = {0};
     return system_call(SYS_rt_sigtimedwait, &set, details, &no_wait, sizeof set);
+}
+
+/* Sends a signal with these details to a thread of this process. Returns 0, or minus the error. */
+static inline long signal_queue(pid_t thread, int number, const siginfo_t *details)
+{
+    return system_call(SYS_rt_tgsigqueueinfo, current_process_id(), thread, number, details);
+}
+
+static inline bool is_signal_handler(sighandler_t action)
+{
+    return action != SIG_DFL && action != SIG_IGN;
 }

@@ -6,6 +6,7 @@
 
 #define SYSTEM_CALL_ARCHITECTURE AUDIT_ARCH_AARCH64
 #define SYSTEM_CALL_CODE "\x01\x00\x00\xd4"
+#define SYSTEM_CALL_SIZE (sizeof SYSTEM_CALL_CODE - 1)
 
 static inline long system_call6(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -42,5 +43,5 @@ static inline long system_call_argument(const ucontext_t *context, int index)
 static inline void system_call_skip(ucontext_t *context, long result)
 {
     context->uc_mcontext.regs[0] = result;
-    context->uc_mcontext.pc += sizeof SYSTEM_CALL_CODE - 1;
+    context->uc_mcontext.pc += SYSTEM_CALL_SIZE;
 }

@@ -6,6 +6,7 @@
 
 #define SYSTEM_CALL_ARCHITECTURE AUDIT_ARCH_X86_64
 #define SYSTEM_CALL_CODE "\x0f\x05"
+#define SYSTEM_CALL_SIZE (sizeof SYSTEM_CALL_CODE - 1)
 
 static inline long system_call6(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -23,7 +24,7 @@ static inline long system_call6(long number, long a, long b, long c, long d, lon
 static inline long system_call_ahead(const ucontext_t *context)
 {
     const greg_t *saved = context->uc_mcontext.gregs;
-    bool is_rewound = (uintptr_t)saved[REG_RCX] == saved[REG_RIP] + (sizeof SYSTEM_CALL_CODE - 1);
+    bool is_rewound = (uintptr_t)saved[REG_RCX] == saved[REG_RIP] + SYSTEM_CALL_SIZE;
     return is_rewound ? saved[REG_RAX] : -1;
 }
 
@@ -41,5 +42,5 @@ static inline long system_call_argument(const ucontext_t *context, int index)
 static inline void system_call_skip(ucontext_t *context, long result)
 {
     context->uc_mcontext.gregs[REG_RAX] = result;
-    context->uc_mcontext.gregs[REG_RIP] += sizeof SYSTEM_CALL_CODE - 1;
+    context->uc_mcontext.gregs[REG_RIP] += SYSTEM_CALL_SIZE;
 }

@@ -232,7 +232,7 @@ void cpu_clock_pause_thread(void)
     int number;
     while ((number = signal_take_pending(signals_needed(), &details)) > 0) {
         if (!cpu_tick_is_sample(&details)) {
-            system_call(SYS_rt_tgsigqueueinfo, current_process_id(), thread->id, number, &details);
+            signal_queue(thread->id, number, &details);
             break;
         }
     }

@@ -13,7 +13,7 @@ static struct edit {
 static signal_set signals_to_flip(const struct sigaction *action)
 {
     signal_set mask = signal_set_load(&action->sa_mask);
-    if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN)
+    if (!is_signal_handler(action->sa_handler))
         return 0;
     return action->sa_flags & SA_ONSTACK ? added_signals & ~mask : removed_signals & mask;
 }

@@ -72,12 +72,11 @@ static const struct sleeping_call *find_sleeping_call(long number, const ucontex
 static void claim(int number)
 {
     siginfo_t details = {.si_code = SI_QUEUE};
-    pid_t process = current_process_id(), thread = current_thread_id();
+    pid_t thread = current_thread_id();
     /* Real-time signals would lose their order. Signal 0 shows whether we may put one back. */
-    if (number < __SIGRTMIN &&
-        system_call(SYS_rt_tgsigqueueinfo, process, thread, 0, &details) == 0 &&
+    if (number < __SIGRTMIN && signal_queue(thread, 0, &details) == 0 &&
         signal_take_pending(signal_bit(number), &details) == number)
-        system_call(SYS_rt_tgsigqueueinfo, process, thread, number, &details);
+        signal_queue(thread, number, &details);
 }
 
 /* It asks the kernel, since sigaction may have been replaced with a function that locks. */
@@ -90,8 +89,7 @@ static bool interrupting_handler_is_due(const ucontext_t *context)
         int number = __builtin_ctzll(due) + 1;
         struct kernel_action action = {0};
         system_call(SYS_rt_sigaction, number, NULL, &action, sizeof due);
-        bool has_handler = action.handler != SIG_DFL && action.handler != SIG_IGN;
-        if (has_handler && !(action.flags & SA_RESTART)) {
+        if (is_signal_handler(action.handler) && !(action.flags & SA_RESTART)) {
             claim(number);
             return true;
         }
@@ -101,9 +99,8 @@ static bool interrupting_handler_is_due(const ucontext_t *context)
 
 static bool is_system_call_instruction(uintptr_t address)
 {
-    const size_t size = sizeof SYSTEM_CALL_CODE - 1;
-    return memory_is_readable(address) && memory_is_readable(address + size - 1) &&
-           memcmp((const void *)address, SYSTEM_CALL_CODE, size) == 0;
+    return memory_ends_are_readable(address, SYSTEM_CALL_SIZE) &&
+           memcmp((const void *)address, SYSTEM_CALL_CODE, SYSTEM_CALL_SIZE) == 0;
 }
 
 static bool is_polled_terminal(int file)

@@ -36,11 +36,6 @@ static struct sigaction *host_action(int number)
     return &host_actions[number == SPARE_SIGNAL];
 }
 
-static bool is_handler(const struct sigaction *action)
-{
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
-
 /* The signals that our timers may be sending. */
 static signal_set in_use(void)
 {
@@ -63,10 +58,8 @@ static int install(int number, struct sigaction *previous)
         return set_action(number, host, previous);
     /* The host's handler runs inside ours, so ours must start on the stack that it expects. */
     const int shared_flags = SA_ONSTACK | SA_RESTART;
-    struct sigaction ours = {
-        .sa_sigaction = hooks.handle,
-        .sa_flags = SA_SIGINFO | (is_handler(host) ? host->sa_flags & shared_flags : shared_flags),
-    };
+    int flags = is_signal_handler(host->sa_handler) ? host->sa_flags & shared_flags : shared_flags;
+    struct sigaction ours = {.sa_sigaction = hooks.handle, .sa_flags = SA_SIGINFO | flags};
     /* sigfillset leaves out glibc's own signals. */
     signal_set_store(&ours.sa_mask, ALL_SIGNALS);
     return set_action(number, &ours, previous);
@@ -183,8 +176,7 @@ static void send_again(int number, siginfo_t *details, bool to_this_thread)
 {
     /* Addressed by thread id, since only then may a process forge the sender's details. */
     if (to_this_thread)
-        system_call(SYS_rt_tgsigqueueinfo, current_process_id(), current_thread_id(), number,
-                    details);
+        signal_queue(current_thread_id(), number, details);
     else
         system_call(SYS_rt_sigqueueinfo, current_thread_id(), number, details);
 }
@@ -239,7 +231,7 @@ __attribute__((noinline)) static handler_function *prepare_handler(int number, s
     replace_host_action(number, NULL, &action);
     if (action.sa_handler == SIG_DFL)
         act_by_default(number, details);
-    if (!is_handler(&action))
+    if (!is_signal_handler(action.sa_handler))
         return NULL;
 
     if (action.sa_flags & SA_RESETHAND)

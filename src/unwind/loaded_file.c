@@ -52,8 +52,7 @@ static struct headers find_headers(const struct dl_find_object *found)
     if (!memory_is_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
         return (struct headers){0};
     const ElfW(Phdr) *entries = (const void *)((const char *)header + header->e_phoff);
-    if (!memory_is_readable((uintptr_t)entries) ||
-        !memory_is_readable((uintptr_t)(entries + header->e_phnum) - 1))
+    if (!memory_ends_are_readable((uintptr_t)entries, header->e_phnum * sizeof *entries))
         return (struct headers){0};
     return (struct headers){entries, header->e_phnum};
 }
@@ -62,7 +61,7 @@ static void read_build_id(struct object *object, uintptr_t load, const ElfW(Phdr
 {
     uintptr_t next = load + notes->p_vaddr, end = next + notes->p_filesz;
     uintptr_t alignment = notes->p_align == 8 ? 8 : 4;
-    if (!memory_is_readable(next) || !memory_is_readable(end - 1))
+    if (!memory_ends_are_readable(next, notes->p_filesz))
         return;
     /* gold keeps those of partly linked objects after its own. Readers take the first. */
     while (!object->build_id_size && next + sizeof(ElfW(Nhdr)) <= end) {

@@ -67,10 +67,9 @@ HOT void stack_reader_init(struct stack_reader *reader, struct stack_extent *ext
 
 bool stack_reader_admit(struct stack_reader *reader, uintptr_t address)
 {
-    uintptr_t first = page_of(address), last = page_of(address + sizeof(uintptr_t) - 1);
-    if (!memory_is_readable(first) || (last != first && !memory_is_readable(last)))
+    if (!memory_ends_are_readable(address, sizeof(uintptr_t)))
         return false;
-    trust(reader, first, last + SMALL_PAGE);
+    trust(reader, page_of(address), page_of(address + sizeof(uintptr_t) - 1) + SMALL_PAGE);
     return true;
 }
 
