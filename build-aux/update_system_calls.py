@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints doc/systems.md with its table of system calls made anew, from the library's own lists."""
+"""Prints doc/reference/systems.md with its table of system calls made anew from the library."""
 
 import re
 from pathlib import Path
@@ -31,5 +31,5 @@ def table() -> str:
     return "".join(f"| {use} | `{' '.join(sorted(calls))}` |\n" for use, calls in rows.items())
 
 
-before, after = (SOURCE / "doc/systems.md").read_text().split(HEADER)
+before, after = (SOURCE / "doc/reference/systems.md").read_text().split(HEADER)
 print(before, HEADER, table(), re.sub(r"\A(\|.*\n)*", "", after), sep="", end="")

@@ -1,7 +1,8 @@
 # The man pages, the manual and bash completion.
 
 dist_man_MANS = %D%/libnprof.3
-EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README* $(srcdir)/doc/*.md)) doc/images
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README* $(srcdir)/doc/*.md))
+EXTRA_DIST += doc/guides doc/images doc/reference
 
 if EVERYTHING
 dist_man_MANS += %D%/nprof.1
@@ -13,7 +14,7 @@ update-manual: nprof$(EXEEXT)
 	$(srcdir)/build-aux/update-manual ./nprof $(srcdir)/%D%/nprof.1 >nprof.1.tmp
 	mv nprof.1.tmp $(srcdir)/%D%/nprof.1
 	$(srcdir)/build-aux/update_system_calls.py >systems.md.tmp
-	mv systems.md.tmp $(srcdir)/doc/systems.md
+	mv systems.md.tmp $(srcdir)/doc/reference/systems.md
 
 .PHONY: update-manual
 endif

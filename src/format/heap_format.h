@@ -1,4 +1,5 @@
-/* What heap dumps add to the numbers of profile_format.h. doc/heap-dump-format.md explains them. */
+/* What heap dumps add to the numbers of profile_format.h. doc/reference/heap-dump-format.md
+ * explains them. */
 #pragma once
 
 #include "format/profile_format.h"

@@ -1,6 +1,6 @@
-/* The time profile file, which the library writes and the tool reads. doc/time-profile-format.md
- * explains it. Numbers here are permanent; a later version may add kinds, causes and flags, and
- * words at the end of a record that has no array there.
+/* The time profile file, which the library writes and the tool reads.
+ * doc/reference/time-profile-format.md explains it. Numbers here are permanent; a later version may
+ * add kinds, causes and flags, and words at the end of a record that has no array there.
  *
  * The file is gperftools' binary format, in 64-bit words of the writer's byte order:
  *

@@ -1,5 +1,6 @@
 /* The timeline of a time profile: notes of kind FORMAT_TIMELINE and FORMAT_TIMELINE_BLOCK.
- * See doc/time-profile-format.md. The library reads it too, to make it coarser. Signal-safe. */
+ * See doc/reference/time-profile-format.md. The library reads it too, to make it coarser.
+ * Signal-safe. */
 #pragma once
 
 #include "format/varint.h"

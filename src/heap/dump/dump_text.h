@@ -1,5 +1,5 @@
-/* Writes a heap profile in the format of doc/heap-dump-format.md. Signal-safe; the caller holds
- * heap_lock. */
+/* Writes a heap profile in the format of doc/reference/heap-dump-format.md. Signal-safe; the caller
+ * holds heap_lock. */
 #pragma once
 
 #include "heap/profiles.h"

@@ -69,7 +69,7 @@ def test_version_is_the_packages():
 
 @pytest.mark.parametrize("command", [[], ["record"]])
 def test_every_flag_in_the_help_is_in_the_manual(command):
-    manual = "".join(page.read_text() for page in SOURCE.glob("doc/*.md"))
+    manual = "".join(page.read_text() for page in SOURCE.glob("doc/**/*.md"))
     flags = re.findall(r"^  (-\w+)", nprof(*command, "-help").stdout, re.MULTILINE)
     assert len(flags) > 5
     assert [flag for flag in flags if not re.search(rf"[` ]{flag}\b", manual)] == []

@@ -11,7 +11,7 @@ import pytest
 
 from support.build import LIBRARY, SOURCE, compile_program, nprof, run
 
-PAGES = [*SOURCE.glob("README*"), *sorted(SOURCE.glob("doc/*.md"))]
+PAGES = [*SOURCE.glob("README*"), *sorted(SOURCE.glob("doc/**/*.md"))]
 ASSIGNMENT = re.compile(r"[A-Z_]+=")
 WITH_SPANS = SOURCE / "tests/system/timeline/version-1-timeline.profile"
 TOKEN = {"NPROF_TOKEN": "secret"}

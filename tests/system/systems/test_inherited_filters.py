@@ -48,7 +48,7 @@ with nprof.profile("profile"): compute()"""
 
 def test_the_manual_has_the_librarys_lists_of_calls():
     made = run([SOURCE / "build-aux/update_system_calls.py"]).stdout
-    assert made == (SOURCE / "doc/systems.md").read_text(), "run make update-manual"
+    assert made == (SOURCE / "doc/reference/systems.md").read_text(), "run make update-manual"
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,12 @@ def hosts_own_calls(faulty):
 def test_the_calls_in_the_manual_are_enough(
     name, rows, faulty, hosts_own_calls, tmp_path, assert_was_profiled
 ):
-    table = (SOURCE / "doc/systems.md").read_text().split("| For | Allow |")[1].split("\n\n")[0]
+    table = (
+        (SOURCE / "doc/reference/systems.md")
+        .read_text()
+        .split("| For | Allow |")[1]
+        .split("\n\n")[0]
+    )
     listed = " ".join(re.findall("`(.*)`", table)[:rows]).split()
     mode, allowed = Mode(MODES[name]), ",".join({*listed, *hosts_own_calls})
     result = run(confined(allowed, {**mode.settings, "LD_PRELOAD": LIBRARY}, faulty), cwd=tmp_path)

@@ -1,4 +1,4 @@
-"""Real programs with a spike, each found from the page alone, as doc/latency.md tells."""
+"""Real programs with a spike, each found from the page alone, as doc/guides/latency.md tells."""
 
 import contextlib
 import http.client

@@ -1,4 +1,5 @@
-/* Judges the total and each function of two sets of runs. doc/regressions.md has the method. */
+/* Judges the total and each function of two sets of runs. doc/guides/regressions.md has the method.
+ */
 #pragma once
 
 #include "compare/estimate.h"

@@ -1,5 +1,5 @@
 /* Turns the files that a user names into those that they mean. A run is a process that was given a
- * path to profile into, with its descendants; doc/runs.md has the rules. */
+ * path to profile into, with its descendants; doc/reference/child-processes.md has the rules. */
 #pragma once
 
 #include "load/recorded_files.h"

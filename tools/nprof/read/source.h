@@ -1,4 +1,5 @@
-/* What each format's reader is given, and the limits that they all keep (doc/formats.md). */
+/* What each format's reader is given, and the limits that they all keep
+ * (doc/reference/import-and-export.md). */
 #pragma once
 
 #include "profile/diagnostics.h"

@@ -1,4 +1,5 @@
-/* Reads the comments of a heap dump that give its memory over time (doc/heap-dump-format.md). */
+/* Reads the comments of a heap dump that give its memory over time
+ * (doc/reference/heap-dump-format.md). */
 #pragma once
 
 #include "profile/lookup.h"

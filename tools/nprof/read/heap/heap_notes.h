@@ -1,5 +1,5 @@
 /* Reads the dumps of our own library: gperftools' text, with notes in its comments
- * (doc/heap-dump-format.md).
+ * (doc/reference/heap-dump-format.md).
  */
 #pragma once
 

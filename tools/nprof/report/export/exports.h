@@ -1,4 +1,4 @@
-/* The reports that other programs read (doc/formats.md). */
+/* The reports that other programs read (doc/reference/import-and-export.md). */
 #pragma once
 
 #include "report/report.h"

@@ -1,4 +1,5 @@
-/* Describes a call graph in Graphviz's DOT language. doc/call-graphs.md says how to read it. */
+/* Describes a call graph in Graphviz's DOT language. doc/reference/call-graphs.md says how to read
+ * it. */
 #pragma once
 
 #include "report/report.h"

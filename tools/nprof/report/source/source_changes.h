@@ -1,4 +1,5 @@
-/* Notices source files that are no longer what was profiled. doc/symbols.md has the rules. */
+/* Notices source files that are no longer what was profiled. doc/reference/symbols.md has the
+ * rules. */
 #pragma once
 
 #include "report/report.h"

@@ -1,5 +1,5 @@
 /* Makes a profile into one that Grafana Alloy, Pyroscope and Parca take at their default settings,
- * and read rightly. doc/fleets.md has what they ask. */
+ * and read rightly. doc/guides/pyroscope-and-parca.md has what they ask. */
 #pragma once
 
 #include "profile/profile.h"

@@ -1,4 +1,4 @@
-/* What the reader has chosen. It lives in the URL's fragment, which doc/viewer.md describes. */
+/* What the reader has chosen. It lives in the URL's fragment: see doc/reference/viewer.md. */
 
 const DEFAULT_STATE = {
     view: "flame",
