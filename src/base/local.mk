@@ -35,6 +35,7 @@ libhost_la_SOURCES += \
 	%D%/output_path.h \
 	%D%/process.c \
 	%D%/process.h \
+	%D%/signal_set.c \
 	%D%/signal_set.h \
 	%D%/text.c \
 	%D%/text.h \

@@ -41,10 +41,10 @@ static inline signal_set signal_mask_change(int how, signal_set set)
     return previous;
 }
 
-static inline void signal_mask_restore(const signal_set *mask)
-{
-    signal_mask_change(SIG_SETMASK, *mask);
-}
+void signal_mask_restore(const signal_set *mask);
+
+/* Whether the instruction at `address` is in that function, where pending signals arrive. */
+bool signal_mask_is_restored_at(uintptr_t address);
 
 /* Blocks every signal to the end of the enclosing block, and then sets the mask to `saved`. */
 #define BLOCK_SIGNALS(saved)                                                                       \

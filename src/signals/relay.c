@@ -58,6 +58,13 @@ static bool has_interrupted_a_sample(const ucontext_t *context)
            signals_is_sample(frame_details((char *)context_stack_pointer(context)));
 }
 
+/* A thread with no alternate stack is just starting, perhaps later than it would have. */
+static bool may_have_stolen_signal(const ucontext_t *context)
+{
+    return signal_stack_follows_sample(context) || !context->uc_stack.ss_size ||
+           signal_mask_is_restored_at(system_call_address(context));
+}
+
 /* The sample's frame has the host's context, and the mask from before a call such as ppoll. So the
  * host's signal gets that frame, and returning from this one starts its handler. */
 RARE static void take_over_sample_frame(handler_function *handler, char *own_frame)
@@ -94,9 +101,12 @@ IGNORES_THREAD_POINTER struct delivery relay_receive(int index, ucontext_t *cont
     if (context != frame_context(frame))
         return (struct delivery){handler, 0};
     bool is_on_sample = has_interrupted_a_sample(context);
-    stolen_signal_restore(frame_details(frame));
-    if ((is_on_sample || signal_stack_follows_sample(context)) &&
-        stolen_signal_return(frame_details(frame)))
+    siginfo_t *details = frame_details(frame);
+    if (stolen_signal_restore(details))
+        restart_undo_for_late_signal(
+            is_on_sample ? frame_context((char *)context_stack_pointer(context)) : context,
+            kernel_action_of(details->si_signo).flags);
+    if ((is_on_sample || may_have_stolen_signal(context)) && stolen_signal_return(details))
         return (struct delivery){0};
     if (is_on_sample) {
         take_over_sample_frame(handler, frame);

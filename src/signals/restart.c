@@ -177,6 +177,27 @@ static const int RESUMED_CALLS[] = {
     SYS_futex, SYS_rt_sigsuspend, SYS_msgrcv,    SYS_msgsnd,
 };
 
+static bool is_resumed_call(long number)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(RESUMED_CALLS); i++)
+        if (RESUMED_CALLS[i] == number)
+            return true;
+    return false;
+}
+
+void restart_undo_for_late_signal(ucontext_t *context, int flags)
+{
+    long number = system_call_ahead(context);
+    /* A futex goes by the flags, and a sleep for some length of time goes on by another call. */
+    bool is_special = number == SYS_futex || number == SYS_nanosleep ||
+                      (number == SYS_clock_nanosleep && !system_call_argument(context, 1));
+    if (!is_special && is_resumed_call(number) &&
+        is_system_call_instruction(system_call_address(context)))
+        system_call_skip(context, -EINTR);
+    else if (!(flags & SA_RESTART))
+        restart_undo(context);
+}
+
 /* Any other may have run unnoticed. It asks the kernel, since sigaction may have been replaced
  * with a function that locks. */
 static bool every_handler_is_ours(void)
@@ -197,9 +218,8 @@ RARE static void repeat_call(ucontext_t *context)
     if (!memory_ends_are_readable(end - SYSTEM_CALL_SEQUENCE_SIZE, SYSTEM_CALL_SEQUENCE_SIZE))
         return;
     long number = system_call_behind(context);
-    for (size_t i = 0; i < ARRAY_SIZE(RESUMED_CALLS); i++)
-        if (RESUMED_CALLS[i] == number && every_handler_is_ours())
-            system_call_repeat(context, number);
+    if (is_resumed_call(number) && every_handler_is_ours())
+        system_call_repeat(context, number);
 }
 
 void restart_note_handler(ucontext_t *context)

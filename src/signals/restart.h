@@ -12,6 +12,10 @@
  * that would not sleep is left alone. */
 void restart_undo(ucontext_t *context);
 
+/* The same for a signal that woke the thread, but reached it only after the kernel had found none
+ * and decided to make the call again. `flags` are those of its action. */
+void restart_undo_for_late_signal(ucontext_t *context, int flags);
+
 /* Call it before a handler of the host's runs in this context. */
 void restart_note_handler(ucontext_t *context);
 

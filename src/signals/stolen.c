@@ -82,8 +82,10 @@ RARE bool stolen_signal_return(const siginfo_t *details)
     return signal_queue(main_thread, number, &shifted) == 0;
 }
 
-void stolen_signal_restore(siginfo_t *details)
+bool stolen_signal_restore(siginfo_t *details)
 {
-    if (details->si_code < -CODE_SHIFT / 2 && details->si_code > -2 * CODE_SHIFT)
+    bool was_returned = details->si_code < -CODE_SHIFT / 2 && details->si_code > -2 * CODE_SHIFT;
+    if (was_returned)
         details->si_code += CODE_SHIFT;
+    return was_returned;
 }

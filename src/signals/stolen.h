@@ -1,8 +1,9 @@
-/* Gives the main thread back a signal that a sample in another thread took from it.
+/* Gives the main thread back a signal that our work in another thread took from it.
  *
  * Linux wakes the main thread for a signal to the whole process, unless it blocks that signal. But
- * any thread that enters or leaves a handler meanwhile takes the signal first. The main thread then
- * sleeps on, and a program such as Python ignores Ctrl-C. Signal-safe. */
+ * any thread that enters or leaves a handler meanwhile takes the signal first, and so does one that
+ * unblocks it. The main thread then sleeps on, and a program such as Python ignores Ctrl-C.
+ * Signal-safe. */
 #pragma once
 
 #include <signal.h>
@@ -11,5 +12,5 @@
 /* Returns false if the signal is to be handled here. */
 bool stolen_signal_return(const siginfo_t *details);
 
-/* For whoever receives a signal: puts right the details of one that was returned. */
-void stolen_signal_restore(siginfo_t *details);
+/* For whoever receives a signal: returns whether it was returned, and puts its details right. */
+bool stolen_signal_restore(siginfo_t *details);

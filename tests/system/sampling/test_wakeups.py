@@ -22,6 +22,7 @@ CAN_REPEAT_CALLS = platform.machine() == "x86_64" and platform.libc_ver()[1] < "
         ("read", "idle", 1000),
         ("read", "busy", 100),
         ("read", "busy", 1000),
+        ("read", "sigaction", 100),
     ],
 )
 def test_every_signal_ends_the_call_and_nothing_else_does(

@@ -1,6 +1,7 @@
 /* wakeups CALL COMPANY ROUNDS: the main thread sleeps in CALL, and another process sends it a
- * signal each time that it is asleep. COMPANY is "idle" or "busy": what a second thread does, with
- * the same mask. It prints how many rounds ended otherwise than POSIX and Linux say.
+ * signal each time that it is asleep. COMPANY is what a second thread does, with the same mask:
+ * "idle", "busy", or "sigaction", which a profiler may block signals for. It prints how many rounds
+ * ended otherwise than POSIX and Linux say.
  *
  * The program has handlers of both kinds. Every other round begins with the one that restarts. */
 #include <errno.h>
@@ -31,6 +32,7 @@ static struct pollfd never_ready[100]; /* many, so that ticks often fall in the 
 static sigset_t none;
 static char *stack_top;
 static char byte;
+static cpu_set_t processors;
 
 static void on_signal(int number)
 {
@@ -144,12 +146,28 @@ static void send_signals(pid_t host, const struct call *call)
     }
 }
 
-static void *keep_company(void *is_busy)
+/* Signals are taken by a thread that runs before the one that was woken can. */
+static void move_to_processor(int index)
 {
+    cpu_set_t one = {0};
+    for (int number = 0; number < CPU_SETSIZE; number++)
+        if (CPU_ISSET(number, &processors) && index-- == 0)
+            CPU_SET(number, &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
+static void *keep_company(void *company)
+{
+    bool is_idle = strcmp(company, "idle") == 0, asks = strcmp(company, "sigaction") == 0;
+    if (asks)
+        move_to_processor(1);
     rounds->companion = gettid();
-    for (;;)
-        if (!is_busy)
+    for (struct sigaction action;;) {
+        if (is_idle)
             pause();
+        else if (asks)
+            sigaction(SIGUSR1, NULL, &action);
+    }
     return NULL;
 }
 
@@ -167,6 +185,9 @@ int main(int count, char **arguments)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
 
+    sched_getaffinity(0, sizeof processors, &processors);
+    if (strcmp(arguments[2], "sigaction") == 0)
+        move_to_processor(0);
     pid_t host = getpid();
     if (fork() == 0)
         send_signals(host, call);
@@ -175,7 +196,7 @@ int main(int count, char **arguments)
     if (call->kind == SETS_MASK)
         pthread_sigmask(SIG_BLOCK, &awaited, NULL);
     pthread_t other;
-    pthread_create(&other, NULL, keep_company, strcmp(arguments[2], "busy") ? NULL : &other);
+    pthread_create(&other, NULL, keep_company, arguments[2]);
     while (!rounds->companion)
         usleep(100);
 
