@@ -118,6 +118,60 @@ def test_signals_reach_the_command(tmp_path, name):
         assert recorder.wait(60) == number
 
 
+@pytest.fixture(scope="module")
+def list_signals(tmp_path_factory):
+    source = SPIN.with_name("list_signals.c")
+    return compile_program(source, tmp_path_factory.mktemp("signals") / "list_signals")
+
+
+def with_children(process):
+    return [
+        process,
+        *map(int, Path(f"/proc/{process}/task/{process}/children").read_text().split()),
+    ]
+
+
+def kill_each(process, number):
+    """As systemd does."""
+    for each in with_children(process):
+        os.kill(each, number)
+
+
+def kill_by_name(process, number):
+    """As pkill does, with -f or without."""
+    for each in with_children(process):
+        name, words = (Path(f"/proc/{each}/{file}").read_text() for file in ("comm", "cmdline"))
+        if "nprof" in name or f"{NPROF}\0" in words:
+            os.kill(each, number)
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg, kill_each, kill_by_name])
+@pytest.mark.parametrize("launcher", [[], ["setsid"]])
+def test_each_signal_reaches_the_command_once(list_signals, launcher, send):
+    """Real-time signals are queued, so none can hide behind another."""
+    command = [NPROF, "record", *launcher, list_signals]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as recorder:
+        assert recorder.stdout.readline() == b"ready\n"
+        send(recorder.pid, signal.SIGTERM)
+        assert int(recorder.stdout.readline()) == signal.SIGTERM
+        send(recorder.pid, signal.SIGRTMIN)
+        send(recorder.pid, signal.SIGRTMIN)
+        recorder.send_signal(signal.SIGRTMIN)
+        recorder.send_signal(signal.SIGRTMAX)
+        assert list(map(int, recorder.stdout)) == [signal.SIGRTMIN] * 3
+    assert recorder.returncode == 0
+
+
+def test_control_c_reaches_the_command_once(terminal, list_signals):
+    session = terminal("record", list_signals)
+    session.expect("ready\r\n")
+    session.type("\x03")
+    session.expect(f"{signal.SIGINT:d}\r\n")
+    os.kill(session.pid, signal.SIGRTMAX)
+    assert session.expect("nprof: ") == "nprof: "
+    assert session.wait() == 0
+
+
 def test_control_c_ends_the_command_and_the_closing_lines_follow(terminal):
     session = terminal("record", "cat")
     session.type("ready\n")
@@ -130,7 +184,8 @@ def test_control_c_ends_the_command_and_the_closing_lines_follow(terminal):
 def test_ignored_and_blocked_signals_are_inherited_unchanged():
     launcher = ["env", "--ignore-signal=HUP,CHLD", "--block-signal=USR2"]
     command = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
-    assert run([*launcher, NPROF, "record", *command]).stdout == run([*launcher, *command]).stdout
+    recorded = run([*launcher, NPROF, "record", "-repeat=2", *command])
+    assert recorded.stdout == run([*launcher, *command]).stdout * 2
 
 
 @pytest.mark.parametrize("flag", ["-static", "-static-pie"])

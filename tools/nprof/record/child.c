@@ -1,6 +1,7 @@
 #include "record/child.h"
 
 #include "profile/diagnostics.h"
+#include "record/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,22 +20,52 @@ enum {
 /* Job control must stop nprof along with the child, and faults are nprof's own. */
 static const int own_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 
-static bool must_pass_on(const siginfo_t *signal, pid_t child)
+/* What nprof was started with, and the command inherits. */
+struct inherited_signals {
+    sigset_t mask;
+    sighandler_t child_handler;
+};
+
+struct forwarding {
+    sigset_t signals;
+    sigset_t early; /* came before there was a child to get them */
+    struct witness in_group, outside_group;
+};
+
+static const struct inherited_signals *block_signals(const sigset_t *signals)
 {
-    /* The terminal signals the whole foreground group, so the child has had its own Ctrl-C. Only a
-     * hang-up goes to the session's leader alone. */
-    if (signal->si_code == SI_KERNEL)
-        return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
-    return signal->si_pid != child;
+    /* They stay blocked from one run of -repeat to the next. */
+    static struct inherited_signals inherited;
+    static bool are_blocked;
+    if (!are_blocked) {
+        sigprocmask(SIG_BLOCK, signals, &inherited.mask);
+        /* Where SIGCHLD is ignored, the kernel throws the exit status away. */
+        inherited.child_handler = signal(SIGCHLD, SIG_DFL);
+        are_blocked = true;
+    }
+    return &inherited;
 }
 
-static int wait_for(pid_t child, const sigset_t *signals)
+static bool child_has_had(struct forwarding *forwarding, pid_t child, const siginfo_t *signal)
+{
+    bool is_in_group = getpgid(child) == getpgrp();
+    bool is_early = sigismember(&forwarding->early, signal->si_signo);
+    sigdelset(&forwarding->early, signal->si_signo);
+    return witness_had(is_in_group ? &forwarding->in_group : &forwarding->outside_group, signal) &&
+           !is_early;
+}
+
+static int wait_for(pid_t child, struct forwarding *forwarding)
 {
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t signal;
-        if (sigwaitinfo(signals, &signal) > 0 && signal.si_signo != SIGCHLD &&
-            must_pass_on(&signal, child))
+        if (sigwaitinfo(&forwarding->signals, &signal) < 0 || signal.si_signo == SIGCHLD ||
+            signal.si_pid == child || child_has_had(forwarding, child, &signal))
+            continue;
+        if (signal.si_code == SI_QUEUE)
+            sigqueue(child, signal.si_signo, signal.si_value);
+        else
             kill(child, signal.si_signo);
     }
     return status;
@@ -46,7 +77,9 @@ static bool fail_to_start(const char *program, int cause, int *status, GError **
     return fail(error, "cannot run %s: %s", program, g_strerror(cause));
 }
 
-bool run_child(char **command, char **environment, int *status, GError **error)
+static bool start_and_wait(char **command, char **environment,
+                           const struct inherited_signals *inherited, struct forwarding *forwarding,
+                           int *status, GError **error)
 {
     /* GLib's spawning resets ignored signals, which would undo nohup. A successful exec closes
      * this pipe, and a failed one sends its errno through it. */
@@ -54,19 +87,12 @@ bool run_child(char **command, char **environment, int *status, GError **error)
     if (pipe2(report, O_CLOEXEC) != 0)
         return fail_to_start(command[0], errno, status, error);
 
-    sigset_t signals, old_mask;
-    sigfillset(&signals);
-    for (size_t index = 0; index < G_N_ELEMENTS(own_signals); index++)
-        sigdelset(&signals, own_signals[index]);
-    sigprocmask(SIG_BLOCK, &signals, &old_mask);
-    /* Where SIGCHLD is ignored, the kernel throws the exit status away. */
-    sighandler_t old_handler = signal(SIGCHLD, SIG_DFL);
-
+    sigpending(&forwarding->early);
     pid_t child = fork();
     int cause = child < 0 ? errno : 0;
     if (child == 0) {
-        signal(SIGCHLD, old_handler);
-        sigprocmask(SIG_SETMASK, &old_mask, NULL);
+        signal(SIGCHLD, inherited->child_handler);
+        sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
         execvpe(command[0], command, environment);
         cause = errno;
         _exit(write(report[1], &cause, sizeof cause) > 0 ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
@@ -75,8 +101,26 @@ bool run_child(char **command, char **environment, int *status, GError **error)
     bool has_started = child > 0 && read(report[0], &cause, sizeof cause) == 0;
     close(report[0]);
     if (child > 0)
-        *status = wait_for(child, &signals);
+        *status = wait_for(child, forwarding);
     return has_started || fail_to_start(command[0], cause, status, error);
+}
+
+bool run_child(char **command, char **environment, int *status, GError **error)
+{
+    struct forwarding forwarding = {0};
+    sigfillset(&forwarding.signals);
+    for (size_t index = 0; index < G_N_ELEMENTS(own_signals); index++)
+        sigdelset(&forwarding.signals, own_signals[index]);
+    const struct inherited_signals *inherited = block_signals(&forwarding.signals);
+
+    bool has_witnesses = witness_init(&forwarding.in_group, &forwarding.signals, true) &&
+                         witness_init(&forwarding.outside_group, &forwarding.signals, false);
+    bool has_run = has_witnesses
+                       ? start_and_wait(command, environment, inherited, &forwarding, status, error)
+                       : fail_to_start(command[0], errno, status, error);
+    witness_deinit(&forwarding.in_group);
+    witness_deinit(&forwarding.outside_group);
+    return has_run;
 }
 
 bool has_failed_to_start(int status)

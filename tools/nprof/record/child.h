@@ -4,9 +4,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Runs the command, passing on the signals that nprof is sent, and gives its wait status. If it
- * cannot be started, fails with the status that a shell would give. Those signals stay blocked, so
- * that a late one cannot cut off the closing lines. */
+/* Runs the command, passing on the signals that reach nprof and not the command, and gives its wait
+ * status. If it cannot be started, fails with the status that a shell would give. Those signals
+ * stay blocked, so that a late one cannot cut off the closing lines. */
 bool run_child(char **command, char **environment, int *status, GError **error);
 
 /* Whether it ended as a shell or another wrapper does when it cannot run its own command. */

@@ -4,7 +4,8 @@ nprof_SOURCES += \
 	%D%/preload.c %D%/preload.h \
 	%D%/record.c %D%/record.h \
 	%D%/record_summary.c %D%/record_summary.h \
-	%D%/unprofiled.c %D%/unprofiled.h
+	%D%/unprofiled.c %D%/unprofiled.h \
+	%D%/witness.c %D%/witness.h
 
 # Where nprof record looks for the library.
 BUILT_SOURCES += %D%/directories.h
