@@ -1,6 +1,8 @@
 /* Writes the last samples before an exec, and hands the new program the signal mask that the host
- * believes it has. These may run in the child of vfork, so they allocate and change nothing. */
+ * believes it has, and an LD_PRELOAD that it can load. These may run in the child of vfork, so they
+ * allocate and change nothing. */
 #include "base/libc/next.h"
+#include "interpose/preload.h"
 #include "process/lifecycle.h"
 #include "sample/work_stack.h"
 #include "signals/hidden_mask.h"
@@ -39,18 +41,21 @@ static int exec_failed(signal_set blocked, int result)
 
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
+    PRELOAD_ADAPT(environment, AT_FDCWD, path, false);
     signal_set blocked = before_exec();
     return exec_failed(blocked, NEXT(execve)(path, arguments, environment));
 }
 
 EXPORT int execvpe(const char *name, char *const arguments[], char *const environment[])
 {
+    PRELOAD_ADAPT(environment, AT_FDCWD, name, true);
     signal_set blocked = before_exec();
     return exec_failed(blocked, NEXT(execvpe)(name, arguments, environment));
 }
 
 EXPORT int fexecve(int file, char *const arguments[], char *const environment[])
 {
+    PRELOAD_ADAPT(environment, file, "", false);
     signal_set blocked = before_exec();
     return exec_failed(blocked, NEXT(fexecve)(file, arguments, environment));
 }
@@ -58,6 +63,7 @@ EXPORT int fexecve(int file, char *const arguments[], char *const environment[])
 EXPORT int execveat(int directory, const char *path, char *const arguments[],
                     char *const environment[], int flags)
 {
+    PRELOAD_ADAPT(environment, directory, path, false);
     signal_set blocked = before_exec();
     return exec_failed(blocked, NEXT(execveat)(directory, path, arguments, environment, flags));
 }
@@ -103,23 +109,24 @@ DEFINE_EXEC_LIST(execl, execve, false)
 DEFINE_EXEC_LIST(execle, execve, true)
 DEFINE_EXEC_LIST(execlp, execvpe, false)
 
-#define DEFINE_SPAWN(name)                                                                         \
+#define DEFINE_SPAWN(name, is_searched)                                                            \
     int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,            \
              const posix_spawnattr_t *attributes, char *const arguments[],                         \
              char *const environment[])                                                            \
     {                                                                                              \
+        PRELOAD_ADAPT(environment, AT_FDCWD, path, is_searched);                                   \
         signal_set blocked = block_hidden_signals();                                               \
         return unblock(blocked,                                                                    \
                        NEXT(name)(child, path, actions, attributes, arguments, environment));      \
     }
 
-EXPORT DEFINE_SPAWN(posix_spawn);
-EXPORT DEFINE_SPAWN(posix_spawnp);
+EXPORT DEFINE_SPAWN(posix_spawn, false);
+EXPORT DEFINE_SPAWN(posix_spawnp, true);
 
 #ifdef OLD_VERSION
 /* These hand a script with no #! line to the shell. */
-DEFINE_SPAWN(old_posix_spawn);
-DEFINE_SPAWN(old_posix_spawnp);
+DEFINE_SPAWN(old_posix_spawn, false);
+DEFINE_SPAWN(old_posix_spawnp, true);
 #endif
 
 EXPORT int system(const char *command)

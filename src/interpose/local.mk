@@ -5,6 +5,8 @@ libapi_la_SOURCES += \
 	%D%/masks.h \
 	%D%/own_threads.c \
 	%D%/own_threads.h \
+	%D%/preload.c \
+	%D%/preload.h \
 	%D%/privileges.c \
 	%D%/process.c \
 	%D%/signals.c \

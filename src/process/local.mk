@@ -1,4 +1,6 @@
 libapi_la_SOURCES += \
+	%D%/executable.c \
+	%D%/executable.h \
 	%D%/lifecycle.c \
 	%D%/lifecycle.h \
 	%D%/rebind_interposed.c \

@@ -22,7 +22,7 @@ ROOTS = """signals_receive relay_receive enter_host_stack
 # What signal-safety(7) lists, and what only reads or computes.
 SAFE = """_exit _Fork clock_gettime close dup2 execve fexecve pthread_self pthread_sigmask sigaction
     signal sigprocmask memchr memcmp memcpy memmove memset strchr strcmp strlen strncmp strnlen
-    strrchr strstr geteuid __errno_location __popcountdi2 __udivti3 __stack_chk_fail
+    strrchr strspn strcspn strstr geteuid __errno_location __popcountdi2 __udivti3 __stack_chk_fail
     __sigaction getauxval dup fstat setuid memrchr mempcpy"""
 
 # Where each call through a pointer leads. One that is not listed counts as unsafe.

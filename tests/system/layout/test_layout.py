@@ -13,8 +13,9 @@ TOOL_FOLDERS = (
 LIBRARY = SOURCE / "src"
 LIBRARY_FOLDERS = """format base unwind record python process signals sample heap profiler attach
     endpoint interpose api""".split()
-# Where the tool compiles sources of the library's: its readers of Python and of seccomp filters.
+# Where the tool compiles sources of the library's: its readers of Python, executables and filters.
 SHARED = r"""record/dump/python/\S+[ ]includes[ ](python|unwind)/.*
+    | record/preload.c[ ]includes[ ]process/executable.h
     | record/attach/inject/filters.c[ ]includes[ ](process/filter|base/kernel/linux).h"""
 MOST_FILES = 24  # headers included
 

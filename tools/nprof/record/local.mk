@@ -5,7 +5,8 @@ nprof_SOURCES += \
 	%D%/record.c %D%/record.h \
 	%D%/record_summary.c %D%/record_summary.h \
 	%D%/unprofiled.c %D%/unprofiled.h \
-	%D%/witness.c %D%/witness.h
+	%D%/witness.c %D%/witness.h \
+	src/process/executable.c
 
 # Where nprof record looks for the library.
 BUILT_SOURCES += %D%/directories.h

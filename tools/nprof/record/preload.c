@@ -1,11 +1,11 @@
 #include "record/preload.h"
 
+#include "process/executable.h"
 #include "profile/diagnostics.h"
 #include "record/directories.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gelf.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -84,32 +84,13 @@ char *preload_setting(GError **error)
     return g_strconcat(library, others && *others ? ":" : NULL, others, NULL);
 }
 
-const char PRELOAD_WOULD_FAIL[] = "uses musl";
+static const struct preload_obstacle loader_obstacles[] = {
+    [EXECUTABLE_STATIC] = {"is statically linked"},
+    [EXECUTABLE_MUSL] = {"uses musl", .would_fail = true},
+    [EXECUTABLE_OTHER_MACHINE] = {"is 32-bit, or built for another processor", .would_fail = true},
+};
 
-static const char *obstacle_in_loader(const char *program)
-{
-    int descriptor = open(program, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
-    size_t count = 0;
-    bool is_elf = elf && elf_getphdrnum(elf, &count) == 0 && count > 0;
-    const char *obstacle = is_elf ? "is statically linked" : NULL;
-    for (size_t index = 0; index < count; index++) {
-        GElf_Phdr header;
-        char loader[PATH_MAX] = "";
-        if (gelf_getphdr(elf, (int)index, &header) && header.p_type == PT_INTERP &&
-            pread(descriptor, loader, MIN(header.p_filesz, sizeof loader - 1),
-                  (off_t)header.p_offset) >= 0)
-            obstacle = strstr(loader, "/ld-musl-") ? PRELOAD_WOULD_FAIL : NULL;
-    }
-    elf_end(elf);
-    close(descriptor);
-    return obstacle;
-}
-
-const char *preload_obstacle(const char *program)
+static const char *obstacle_in_rights(const char *program)
 {
     struct stat status;
     if (stat(program, &status) != 0 || !S_ISREG(status.st_mode))
@@ -120,5 +101,12 @@ const char *preload_obstacle(const char *program)
         return "is set-gid";
     if (getuid() != 0 && getxattr(program, "security.capability", NULL, 0) > 0)
         return "has file capabilities";
-    return obstacle_in_loader(program);
+    return NULL;
+}
+
+struct preload_obstacle preload_obstacle_of(const char *program)
+{
+    const char *reason = obstacle_in_rights(program);
+    return reason ? (struct preload_obstacle){.reason = reason}
+                  : loader_obstacles[executable_kind_at(AT_FDCWD, program)];
 }

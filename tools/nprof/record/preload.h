@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The library that belongs to this nprof, by a path that LD_PRELOAD can hold. */
 char *preload_library(GError **error);
@@ -9,9 +10,10 @@ char *preload_library(GError **error);
 /* The value for LD_PRELOAD: that library, then what was there before. */
 char *preload_setting(GError **error);
 
-/* Why the loader will not preload into this file, to follow its name ("is statically linked"), or
- * NULL if nothing is known to stop it. */
-const char *preload_obstacle(const char *program);
+/* Why the loader will not preload into a program. */
+struct preload_obstacle {
+    const char *reason; /* to follow its name ("is statically linked"); NULL if none is known */
+    bool would_fail;    /* with the library in LD_PRELOAD, it would print an error or not start */
+};
 
-/* The obstacle of a program that would not even start with the library in LD_PRELOAD. */
-extern const char PRELOAD_WOULD_FAIL[];
+struct preload_obstacle preload_obstacle_of(const char *program);

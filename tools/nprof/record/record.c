@@ -49,13 +49,8 @@ static GStrv child_environment(const struct record_options *options, const char 
     return environment;
 }
 
-/* Returns the obstacle, or NULL. */
-static const char *warn_of_obstacle(char **command)
+static void warn_of_obstacle(char **command, const char *reason)
 {
-    g_autofree char *program = g_find_program_in_path(command[0]);
-    const char *obstacle = program ? preload_obstacle(program) : NULL;
-    if (!obstacle)
-        return NULL;
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     for (char **word = command; *word; word++)
         g_ptr_array_add(words, g_regex_match_simple("^[\\w/.,:=+-]+\\z", *word, G_REGEX_RAW, 0)
@@ -66,8 +61,7 @@ static const char *warn_of_obstacle(char **command)
     warn_user(
         "%s %s, so the library cannot be preloaded into it, and it runs unprofiled; record it "
         "with `perf record -o perf.data --call-graph dwarf -- %s`, and give nprof the perf.data",
-        command[0], obstacle, line);
-    return obstacle;
+        command[0], reason, line);
 }
 
 static bool is_meant_to_be_whole(GStrv environment)
@@ -84,12 +78,15 @@ bool record_program(char **command, const struct record_options *options, const 
     if (!preload)
         return false;
 
-    const char *obstacle = warn_of_obstacle(command);
+    g_autofree char *program = g_find_program_in_path(command[0]);
+    struct preload_obstacle obstacle = preload_obstacle_of(program ?: "");
+    if (obstacle.reason)
+        warn_of_obstacle(command, obstacle.reason);
     /* The children of a command that is not profiled would each take itself for the first. */
     g_autofree char *marked =
-        mark_path(path, (struct run_mark){run_id, .has_begun = obstacle != NULL});
+        mark_path(path, (struct run_mark){run_id, .has_begun = obstacle.reason != NULL});
     g_auto(GStrv) environment =
-        child_environment(options, marked, obstacle == PRELOAD_WOULD_FAIL ? NULL : preload);
+        child_environment(options, marked, obstacle.would_fail ? NULL : preload);
     int64_t before = children_cpu_time();
     if (!run_child(command, environment, status, error))
         return false;

@@ -1,0 +1,26 @@
+/* Usage: start_program FUNCTION PROGRAM. Runs the program through that function of libc. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+int main(int count, char **words)
+{
+    const char *function = words[1], *program = words[count - 1];
+    char **arguments = words + count - 1;
+    if (strcmp(function, "execv") == 0)
+        return execv(program, arguments);
+    if (strcmp(function, "execlp") == 0)
+        return execlp(program, program, NULL);
+    if (strcmp(function, "fexecve") == 0)
+        return fexecve(open(program, O_RDONLY), arguments, environ);
+    if (strcmp(function, "execveat") == 0)
+        return syscall(SYS_execveat, open("bin", O_PATH), program, arguments, environ, 0);
+    pid_t child;
+    int status;
+    __typeof__(posix_spawn) *spawn = strcmp(function, "posix_spawn") ? posix_spawnp : posix_spawn;
+    return spawn(&child, program, NULL, NULL, arguments, environ) || wait(&status) < 0 || status;
+}
