@@ -23,7 +23,15 @@ def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
     return member
 
 
+def add_manual(folder: Path) -> None:
+    """Laid out as in the sources, so that the links between pages hold."""
+    shutil.copytree(SOURCE / "doc", folder / "doc", ignore=shutil.ignore_patterns("man", "*.mk"))
+    for name in "README.md", "CHANGELOG.md":
+        shutil.copy(SOURCE / name, folder)
+
+
 def write_tarball(prefix: Path, toolchain: Toolchain, folder: Path) -> Path:
+    add_manual(prefix)
     bundle(prefix, toolchain, prefix / "share/doc/nprof/licenses", ["libcurl.so.4"])
     for file in prefix.glob("lib/pkgconfig/*.pc"):
         file.write_text(file.read_text().replace("prefix=/usr", "prefix=${pcfiledir}/../..", 1))

@@ -119,6 +119,8 @@ def test_the_tarball_needs_nothing_else(dist, system):
     unpack(dist[0], system.root / "my préfix")
     tool = "/my préfix/bin/nprof"
     assert_main_job_works(system, tool)
+    for page in "README.md", "doc/troubleshooting.md", "doc/images/viewer.png":
+        assert (system.root / "my préfix" / page).exists()
 
     python = find_python("3.9").resolve()
     settings, fetching = endpoint_settings("/my préfix")
