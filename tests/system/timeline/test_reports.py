@@ -158,7 +158,8 @@ def test_the_timeline_adds_up_and_marks_a_blocked_stall(record):
     assert total == approx(top(wall.path).total, rel=1e-4)
     marked = [(start, line) for start, line in rows if line.startswith("*")]
     start, end = wall.times["blocked_request"]
-    assert any(start - 0.1 < at < end and "nanosleep" in line for at, line in marked)
+    cause = r"more than usual in clock_nanosleep, [\d.]+ms in await_disk$"
+    assert any(start - 0.1 < at < end and re.search(cause, line) for at, line in marked)
 
 
 def test_speedscope_gets_the_samples_in_time_order(wall):

@@ -4,6 +4,7 @@
 #include "report/printable.h"
 #include "report/units.h"
 #include "transform/aggregate.h"
+#include "transform/own_code.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,13 +28,24 @@ static struct named_frame *name_frame(struct collector *collector, const struct 
     void **place = lookup_number(&collector->frames, (uintptr_t)name);
     if (!*place) {
         struct named_frame *frame = profile_allocate(collector->profile, sizeof *frame);
-        *frame = (struct named_frame){
-            collector->named.frames->len, name, line ? collector->files[line->function->index] : "",
-            line ? line->function->start_line : 0, line && line->function->kind == FUNCTION_PYTHON};
+        *frame = (struct named_frame){collector->named.frames->len,
+                                      name,
+                                      line ? collector->files[line->function->index] : "",
+                                      line ? line->function->start_line : 0,
+                                      line && line->function->kind == FUNCTION_PYTHON,
+                                      location->mapping};
         g_ptr_array_add(collector->named.frames, frame);
         *place = frame;
     }
     return *place;
+}
+
+bool named_frame_is_system(const struct named_frame *frame)
+{
+    struct function function = {.name = frame->name,
+                                .file = frame->file,
+                                .kind = frame->is_python ? FUNCTION_PYTHON : FUNCTION_NATIVE};
+    return is_system_frame(frame->mapping, &function);
 }
 
 static void push_location(struct collector *collector, const struct location *location)

@@ -10,7 +10,11 @@ struct named_frame {
     const char *file; /* of the first function met with this name, or "" */
     int64_t start_line;
     bool is_python;
+    const struct mapping *mapping; /* of that first function, or NULL */
 };
+
+/* Whether it is the system's or a standard library's, as -own_code takes it. */
+bool named_frame_is_system(const struct named_frame *frame);
 
 struct named_stack {
     uint32_t index; /* in `all` */

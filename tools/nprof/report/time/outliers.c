@@ -95,8 +95,14 @@ struct outlier *find_time_outliers(const Steps *steps, int64_t period)
         keep_excess_time(steps, excess, period);
         for (size_t index = 0; index < steps->count; index++) {
             highest[index] = MAX(highest[index], excess[index]);
-            if (excess[index] > 0 && excess[index] >= CALLEE_SHARE * highest[index])
-                outliers[index] = (struct outlier){excess[index], series->frame};
+            if (excess[index] <= 0 || excess[index] < CALLEE_SHARE * highest[index])
+                continue;
+            if (!named_frame_is_system(series->frame)) {
+                outliers[index].own_frame = series->frame;
+                outliers[index].own_excess = excess[index];
+            }
+            outliers[index].excess = excess[index];
+            outliers[index].frame = series->frame;
         }
     }
 

@@ -8,6 +8,9 @@ struct outlier {
      * differs from the usual one. 0 for a step that does not stand out. */
     double excess;
     const struct named_frame *frame;
+    /* The same among the user's functions, which says more if `frame` is the system's. */
+    double own_excess;
+    const struct named_frame *own_frame;
 };
 
 /* One for each step. `period` is the time that one sample stands for. The caller frees it. */

@@ -70,6 +70,11 @@ static double load_of(const struct table *table, const struct step *step)
            (double)MAX(step->length, table->request->profile->period);
 }
 
+static struct formatted format_excess(double nanoseconds)
+{
+    return format_measure(fabs(round(nanoseconds / 1e5) * 1e5), "ns", "auto");
+}
+
 static void print_time_row(const struct table *table, size_t index, const struct outlier *outlier,
                            double highest_load, bool has_states)
 {
@@ -85,13 +90,15 @@ static void print_time_row(const struct table *table, size_t index, const struct
     if (leader)
         fprintf(output, " %3.0f%% %s", 100 * leader->amounts[index] / step->total,
                 leader->frame->name);
-    struct formatted excess =
-        format_measure(fabs(round(outlier->excess / 1e5) * 1e5), "ns", "auto");
+    struct formatted excess = format_excess(outlier->excess);
     if (outlier->frame)
         fprintf(output, "  <- %s more than usual in %s", excess.text, outlier->frame->name);
     else if (outlier->excess)
         fprintf(output, "  <- %s %s CPU time than usual", excess.text,
                 outlier->excess > 0 ? "more" : "less");
+    if (outlier->own_frame && outlier->own_frame != outlier->frame)
+        fprintf(output, ", %s in %s", format_excess(outlier->own_excess).text,
+                outlier->own_frame->name);
     fputc('\n', output);
 }
 
