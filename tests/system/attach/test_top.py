@@ -44,6 +44,8 @@ def test_the_keys_sort_show_threads_and_quit(start, build, terminal):
     terminal.wait_for(r">flat% .*function\n.*%.*s  compute$")
     terminal.press("4")
     terminal.wait_for(r">cum  function\n.*s  (work|compute|start_thread|clone3?)$")
+    terminal.press("o")
+    terminal.wait_for(r", own code\n.*\n(.*s  (work|compute)\n)+\n")
     terminal.press("t")
     terminal.wait_for(r"  rest\+compute: compute$")
     terminal.tmux("resize-window", "-x", 46, "-y", 8)
@@ -73,3 +75,9 @@ def test_without_a_terminal_it_prints_plain_tables(start, build):
     text = nprof("top", "-p", process.pid, "-wall", "-seconds=2").stdout
     shares = re.findall(r"([\d.]+)% +\S+ +\S+  work$", text, re.M)
     assert "\033" not in text and 60 < float(shares[-1]) < 130
+
+
+def test_own_code_leaves_out_the_systems_functions(start, build):
+    process = start(build("host"), "rest+compute")
+    text = nprof("top", "-p", process.pid, "-own_code", "-seconds=1").stdout
+    assert re.search(r"s  compute$", text, re.M) and "start_thread" not in text

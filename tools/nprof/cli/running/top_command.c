@@ -11,7 +11,7 @@ struct top_options {
     int process_id;
     const char *url;
     double seconds;
-    bool wall, children, wants_help;
+    bool wall, own_code, children, wants_help;
 };
 
 #define FIELD(kind_, field) .kind = FLAG_##kind_, .offset = offsetof(struct top_options, field)
@@ -19,6 +19,7 @@ struct top_options {
 static const struct flag top_flags[] = {
     {"p", FIELD(INTEGER, process_id), "PID", "the process", .alias = "pid"},
     {"wall", FIELD(SWITCH, wall), .help = "show wall-clock time, running or waiting"},
+    {"own_code", FIELD(SWITCH, own_code), .help = "charge system and library code to its callers"},
     {"children", FIELD(SWITCH, children), .help = "include its children; =false leaves them alone"},
     {"seconds", FIELD(NUMBER, seconds), "N", "quit after this long"},
     {"help", FIELD(SWITCH, wants_help), .help = "print this help", .alias = "h"},
@@ -60,7 +61,8 @@ int run_top(char **words, GError **error)
         .wants[ATTACH_TIME] = true, .is_wall = options.wall, .follows_forks = options.children};
     g_autoptr(Attachment) attachment =
         options.url ? NULL : attachment_start(options.process_id, &request, error);
-    return (options.url || attachment) && show_top(attachment, options.url, options.seconds, error)
+    return (options.url || attachment) &&
+                   show_top(attachment, options.url, options.seconds, options.own_code, error)
                ? EXIT_SUCCESS
                : EXIT_FAILURE;
 }

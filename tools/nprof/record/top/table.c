@@ -33,7 +33,8 @@ static GArray *list_rows(const struct table *table)
                           {MAX(cost->flat - recent.flat, 0),
                            MAX(cost->cumulative - recent.cumulative, 0),
                            MAX(cost->flat - base.flat, 0), cost->cumulative - base.cumulative}};
-        if ((cost->thread != NULL) == table->by_thread && row.values[CUMULATIVE] > 0)
+        if ((cost->thread != NULL) == table->by_thread && cost->is_own_code == table->own_code &&
+            row.values[CUMULATIVE] > 0)
             g_array_append_val(rows, row);
     }
     g_array_sort_with_data(rows, compare_rows, GINT_TO_POINTER(table->order));
@@ -62,11 +63,11 @@ static char *summary(const struct table *table)
     g_autofree char *processes =
         now->processes > 1 ? g_strdup_printf(", %u processes", now->processes) : NULL;
     return g_strdup_printf(
-        "%.0f%% now; %s in %.0f s%s%s",
+        "%.0f%% now; %s in %.0f s%s%s%s",
         recent_percentage(table, now->sum - (table->recent ? table->recent->sum : 0)),
         format_time(now->sum - (table->base ? table->base->sum : 0)).text,
         (double)elapsed_since(table, table->base) / G_USEC_PER_SEC, processes ?: "",
-        table->is_paused ? " (paused)" : "");
+        table->own_code ? ", own code" : "", table->is_paused ? " (paused)" : "");
 }
 
 static char *heading(const struct table *table)

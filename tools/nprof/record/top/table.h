@@ -17,7 +17,7 @@ struct table {
      * may be NULL. */
     const Totals *base, *recent, *now;
     enum column order;
-    bool by_thread, is_paused;
+    bool by_thread, own_code, is_paused;
 };
 
 /* At most `height` lines, which are printable and not yet cut to any width. */

@@ -17,7 +17,8 @@ enum {
     RECENT_ROUNDS = 3
 };
 
-static const char KEYS[] = "s or 1-4: sort   t: threads   r: reset   space: pause   q: quit";
+static const char KEYS[] =
+    "s or 1-4: sort   t: threads   o: own code   r: reset   space: pause   q: quit";
 
 struct session {
     struct table table;
@@ -62,6 +63,7 @@ static void take_key(struct session *session)
     else if (key == 's')
         table->order = (table->order + 1) % COLUMNS;
     table->by_thread ^= key == 't';
+    table->own_code ^= key == 'o';
     table->is_paused ^= key == ' ';
     session->is_done |= key == 'q';
     if (key == 'r' && session->rounds[0]) {
@@ -118,10 +120,12 @@ static char *make_title(const Attachment *attachment, const char *url)
     return parts ? g_uri_to_string_partial(parts, G_URI_HIDE_USERINFO) : g_strdup("");
 }
 
-bool show_top(Attachment *attachment, const char *url, double seconds, GError **error)
+bool show_top(Attachment *attachment, const char *url, double seconds, bool own_code,
+              GError **error)
 {
     g_autofree char *title = make_title(attachment, url);
-    struct session session = {.table.title = title, .has_screen = screen_is_usable()};
+    struct session session = {.table = {.title = title, .own_code = own_code},
+                              .has_screen = screen_is_usable()};
     sigset_t wanted = ending_signals();
     if (session.has_screen) {
         sigaddset(&wanted, SIGWINCH);

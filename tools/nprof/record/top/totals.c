@@ -4,6 +4,7 @@
 #include "symbolize/symbolize.h"
 #include "transform/interpreter.h"
 #include "transform/measure.h"
+#include "transform/own_code.h"
 
 static guint hash_cost(const void *pointer)
 {
@@ -14,7 +15,8 @@ static guint hash_cost(const void *pointer)
 static gboolean is_same_row(const void *left, const void *right)
 {
     const struct cost *a = left, *b = right;
-    return g_str_equal(a->function, b->function) && g_strcmp0(a->thread, b->thread) == 0;
+    return g_str_equal(a->function, b->function) && g_strcmp0(a->thread, b->thread) == 0 &&
+           a->is_own_code == b->is_own_code;
 }
 
 static void free_cost(void *pointer)
@@ -25,13 +27,13 @@ static void free_cost(void *pointer)
     g_free(cost);
 }
 
-static struct cost *row_for(Totals *totals, const char *function, const char *thread)
+static struct cost *row_for(Totals *totals, const struct cost *like)
 {
-    struct cost *cost = g_hash_table_lookup(
-        totals->costs, &(struct cost){(char *)function, .thread = (char *)thread});
+    struct cost *cost = g_hash_table_lookup(totals->costs, like);
     if (!cost) {
         cost = g_new(struct cost, 1);
-        *cost = (struct cost){g_strdup(function), .thread = g_strdup(thread)};
+        *cost = (struct cost){g_strdup(like->function), g_strdup(like->thread),
+                              .is_own_code = like->is_own_code};
         g_hash_table_add(totals->costs, cost);
     }
     return cost;
@@ -48,7 +50,7 @@ Totals *totals_new(const Totals *earlier)
     GHashTableIter rows;
     g_hash_table_iter_init(&rows, earlier->costs);
     for (const struct cost *cost; g_hash_table_iter_next(&rows, (void **)&cost, NULL);) {
-        struct cost *copy = row_for(totals, cost->function, cost->thread);
+        struct cost *copy = row_for(totals, cost);
         copy->flat = cost->flat;
         copy->cumulative = cost->cumulative;
     }
@@ -77,11 +79,10 @@ static const char *name_of(Profile *profile, const struct location *location, si
 }
 
 static void add_sample(Totals *totals, Profile *profile, const struct sample *sample, int64_t time,
-                       GHashTable *seen)
+                       bool is_own_code, GHashTable *seen)
 {
     const struct label *label = label_set_find(sample->labels, LABEL_THREAD);
     const char *threads[] = {NULL, label && label->text ? label->text : ""};
-    totals->sum = add_saturating(totals->sum, time);
     g_hash_table_remove_all(seen);
     for (size_t depth = 0; depth < sample->depth; depth++) {
         for (size_t line = 0; line < MAX(sample->frames[depth]->line_count, 1); line++) {
@@ -89,12 +90,28 @@ static void add_sample(Totals *totals, Profile *profile, const struct sample *sa
             /* A function that recurses counts once. */
             size_t count = g_hash_table_add(seen, (void *)name) ? G_N_ELEMENTS(threads) : 0;
             for (size_t i = 0; i < count; i++) {
-                struct cost *cost = row_for(totals, name, threads[i]);
+                struct cost like = {(char *)name, (char *)threads[i], .is_own_code = is_own_code};
+                struct cost *cost = row_for(totals, &like);
                 cost->flat = add_saturating(cost->flat, depth || line ? 0 : time);
                 cost->cumulative = add_saturating(cost->cumulative, time);
             }
         }
     }
+}
+
+/* Returns their sum. `unit` is the profile's, in nanoseconds. */
+static int64_t add_samples(Totals *totals, Profile *profile, double unit, bool is_own_code)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    int64_t sum = 0;
+    for (size_t index = 0; index < profile->samples->len; index++) {
+        const struct sample *sample = profile_sample(profile, index);
+        double amount = (double)sample->values[profile->default_sample_type] * unit;
+        int64_t time = (int64_t)CLAMP(amount, 0, 1e18);
+        add_sample(totals, profile, sample, time, is_own_code, seen);
+        sum = add_saturating(sum, time);
+    }
+    return sum;
 }
 
 bool totals_add(Totals *totals, Profile *profile, const char *sysroot, GError **error)
@@ -106,12 +123,9 @@ bool totals_add(Totals *totals, Profile *profile, const char *sysroot, GError **
     if (!symbolize_profile(profile, &(struct symbolize_options){.sysroot = sysroot}, error))
         return false;
     hide_interpreter_frames(profile);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (size_t index = 0; index < profile->samples->len; index++) {
-        const struct sample *sample = profile_sample(profile, index);
-        double time = (double)sample->values[profile->default_sample_type] * unit.amount;
-        add_sample(totals, profile, sample, (int64_t)CLAMP(time, 0, 1e18), seen);
-    }
+    totals->sum = add_saturating(totals->sum, add_samples(totals, profile, unit.amount, false));
+    keep_own_code(profile);
+    add_samples(totals, profile, unit.amount, true);
     return true;
 }
 

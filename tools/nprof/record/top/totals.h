@@ -5,7 +5,8 @@
 
 struct cost {
     char *function;
-    char *thread; /* its name, or NULL for all threads */
+    char *thread;     /* its name, or NULL for all threads */
+    bool is_own_code; /* a row of the table that charges the system's code to its callers */
     int64_t flat, cumulative;
 };
 
