@@ -54,6 +54,16 @@ def test_the_heap_has_what_was_allocated_meanwhile(start, build, output):
     assert sum(value for stack, value in found.items() if "leak" in stack) > 25 << 20
 
 
+def test_the_librarys_own_time_goes_by_its_name(start, output):
+    process = start(
+        DEBIAN, "-c", "print('ready', flush=True)\nwhile True: [str(n) for n in range(999)]"
+    )
+    with recording(process.pid, output, "-heap", "-F=1000"):
+        let_run(process.pid, 0.5)
+    assert "[libnprof.so]" in nprof("-traces", output).stdout
+    assert "libnprof" not in nprof("-traces", "-own_code", "-focus=<module>", output).stdout
+
+
 def test_python_frames_and_the_names_of_its_threads(start, output):
     process = start(DEBIAN, HERE / "service.py")
     with recording(process.pid, output, "-threads=crunch"):

@@ -1,5 +1,6 @@
 #include "read/cpu/cpu_notes.h"
 
+#include "format/attach_protocol.h"
 #include "format/command_line.h"
 #include "format/profile_format.h"
 #include "profile/locks.h"
@@ -141,6 +142,9 @@ static void read_module(CpuNotes *notes, const struct words *words)
         .is_program = FIELD(words, format_module, flags) & FORMAT_MODULE_PROGRAM,
         .has_python = FIELD(words, format_module, flags) & FORMAT_MODULE_PYTHON,
     };
+    /* Attaching loads the library from a memfd. With its usual name, it is known for ours. */
+    if (g_str_has_prefix(mapping.path, "/memfd:" ATTACH_CONTROL_NAME " "))
+        mapping.path = profile_intern(notes->profile, "/memfd:" ATTACH_CONTROL_NAME "/libnprof.so");
     profile_add_mapping(notes->profile, &mapping);
     clock_evidence_add_mapping(&notes->clock, &mapping);
 }
