@@ -42,6 +42,11 @@ def test_the_closing_lines_say_how_to_view_the_run(spin, flags):
     assert profile.cum["main"] == pytest.approx(0.3, abs=0.05)
 
 
+def test_after_a_wall_clock_run_they_name_the_reports_for_waits(spin):
+    closing_lines = nprof("record", "-wall", "--", spin, 50).stderr
+    assert "-locks" in closing_lines and "-timeline" in closing_lines
+
+
 @pytest.mark.parametrize("children, has_stale_file", [(2, True), (10, True), (10, False)])
 def test_children_are_named_and_stale_files_are_not(spin, children, has_stale_file):
     if has_stale_file:

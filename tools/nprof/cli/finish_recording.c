@@ -105,6 +105,13 @@ static void tell_of_running(const GPtrArray *running, const char *path)
                   list, path);
 }
 
+static const char *other_reports_for(const Profile *profile)
+{
+    if (g_str_equal(profile_sample_type(profile, profile->default_sample_type)->type, "wall"))
+        return "or -locks for contention, -timeline or -web for spikes";
+    return profile->processes->len > 1 ? "or -processes, -flame, -web" : "or -svg, -flame, -web";
+}
+
 static bool finish_time(FileIndex *index, const char *path, GPtrArray *files, struct finishing run,
                         GError **error)
 {
@@ -125,9 +132,7 @@ static bool finish_time(FileIndex *index, const char *path, GPtrArray *files, st
     tell_totals(place, sum);
     tell_of_running(running, place);
     if (sum->samples->len || running->len)
-        tell_how_to_view(place, NULL,
-                         sum->processes->len > 1 ? "or -processes, -flame, -web"
-                                                 : "or -svg, -flame, -web");
+        tell_how_to_view(place, NULL, other_reports_for(sum));
     return true;
 }
 

@@ -96,7 +96,8 @@ static int run(struct options *options, char **words, GError **error)
                  options->report_argument, options->report->argument, options->report->name);
         else
             fail(error,
-                 "no profile was given: nprof [REPORT] [BINARY] PROFILE...; see nprof -help");
+                 "no profile was given; make one with nprof record -- COMMAND, or nprof record -p "
+                 "PID; see nprof -help");
         return EXIT_USAGE;
     }
     if (options->shape.json)

@@ -59,7 +59,7 @@ void summarize_dumps(const char *prefix, const GPtrArray *dumps, bool has_time_p
     tell_totals(list, sum);
     if (sum->samples->len)
         tell_how_to_view(prefix, has_time_profile ? "-inuse_space" : NULL,
-                         "add -peak_space for the peak, -alloc_space for all");
+                         "add -own_code for your functions, -peak_space for the peak");
     if (latest->len < dumps->len)
         warn_user("earlier heap dumps lie beside %s (%u); -base compares two",
                   (const char *)paths->pdata[0], dumps->len - latest->len);
