@@ -12,6 +12,7 @@
 #include "profiler/live/file_thread.h"
 #include "profiler/profiler.h"
 #include "profiler/settings.h"
+#include "sample/libc_locks.h"
 #include "sample/own_thread.h"
 
 /* How long a host's unshare, or its end by pthread_exit, may have to wait for the thread. */
@@ -114,6 +115,10 @@ void service_load(void)
         return;
     }
     has_endpoint = listener_start(&settings->folder);
+    /* A request may make it call the loader, or start a thread. */
+    keeper.takes_no_libc_lock = !has_endpoint;
+    if (!has_endpoint && settings->is_enabled)
+        own_threads_spare_libc_locks();
     is_wanted = always_on_start(settings, has_endpoint) || has_endpoint;
     if (is_wanted)
         start_keeper();
@@ -149,6 +154,7 @@ static void finish(void)
         return;
     is_wanted = false;
     listener_finish();
+    libc_locks_turn_on();
     own_thread_dismiss(&keeper);
 }
 

@@ -3,30 +3,31 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "process/lifecycle.h"
+#include "sample/libc_locks.h"
 #include "sample/sampler.h"
 
 EXPORT int setuid(uid_t user)
 {
     lifecycle_before_losing_rights(user);
-    return NEXT(setuid)(user);
+    return IN_EVERY_THREAD(NEXT(setuid)(user));
 }
 
 EXPORT int seteuid(uid_t effective)
 {
     lifecycle_before_losing_rights(effective);
-    return NEXT(seteuid)(effective);
+    return IN_EVERY_THREAD(NEXT(seteuid)(effective));
 }
 
 EXPORT int setreuid(uid_t real, uid_t effective)
 {
     lifecycle_before_losing_rights(effective);
-    return NEXT(setreuid)(real, effective);
+    return IN_EVERY_THREAD(NEXT(setreuid)(real, effective));
 }
 
 EXPORT int setresuid(uid_t real, uid_t effective, uid_t saved)
 {
     lifecycle_before_losing_rights(effective);
-    return NEXT(setresuid)(real, effective, saved);
+    return IN_EVERY_THREAD(NEXT(setresuid)(real, effective, saved));
 }
 
 EXPORT int chroot(const char *path)

@@ -23,6 +23,8 @@ libhost_la_SOURCES += \
 	%D%/gather.h \
 	%D%/labels.c \
 	%D%/labels.h \
+	%D%/libc_locks.c \
+	%D%/libc_locks.h \
 	%D%/own_thread.c \
 	%D%/own_thread.h \
 	%D%/sampler.c \

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "python/fork_warning.h"
 #include "record/recording.h"
+#include "sample/libc_locks.h"
 #include "sample/thread_life.h"
 
 #include <errno.h>
@@ -84,12 +85,15 @@ static int start(struct own_thread *thread)
     pthread_t handle;
     sem_init(&started, 0, 0);
     signal_set mask = signal_mask_change(SIG_SETMASK, ALL_SIGNALS & ~GLIBC_SIGNALS);
+    libc_flags were_off = libc_locks_that_are_off();
     int error = NEXT(pthread_create)(&handle, NULL, run, thread);
     while (!error && sem_wait(&started) != 0)
         ;
-    signal_mask_restore(&mask);
     if (!error)
         pthread_detach(handle);
+    if (thread->takes_no_libc_lock)
+        libc_locks_turn_off(were_off);
+    signal_mask_restore(&mask);
     thread->was_started = !error;
     return error;
 }
@@ -144,6 +148,11 @@ static void end_turn(const struct turn *turn)
 }
 
 #define TAKE_TURN(turn) __attribute__((cleanup(end_turn), unused)) struct turn turn = take_turn()
+
+void own_threads_spare_libc_locks(void)
+{
+    libc_locks_prepare(&running);
+}
 
 int own_thread_start(struct own_thread *thread)
 {

@@ -17,6 +17,9 @@ struct own_thread {
     /* The thread gets an empty descriptor table, where the kernel allows it, so that what it opens
      * takes no number from the host. It cannot write to a recording's file, or to stderr. */
     bool wants_own_descriptors;
+    /* `run` calls only what a signal handler may, and shares no pthread mutex with the host. Unless
+     * it is being stopped or paused, it returns only after libc_locks_turn_on. */
+    bool takes_no_libc_lock;
 
     atomic_int must_end;
     atomic_int is_in_run; /* ThreadSanitizer would report a thread that is left to be joined */
@@ -24,6 +27,9 @@ struct own_thread {
     bool has_own_descriptors, was_started, is_paused, is_listed;
     struct own_thread *next;
 };
+
+/* From now on, threads that take no lock of libc's leave those off; see libc_locks.h. */
+void own_threads_spare_libc_locks(void);
 
 /* These two are not signal-safe; call them with none of our locks held. Starting first stops an
  * earlier run, and returns 0 or an error number. Stopping waits until the thread is gone. One of

@@ -10,7 +10,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from support.build import compile_program, run
+from support.build import run
+from support.estimates import Estimate
 from support.measure import print_table, sized, verdict
 from system.live.services import (
     EXAMPLES,
@@ -22,19 +23,11 @@ from system.live.services import (
 )
 
 ROUTES = {"system calls": "/primes?10", "arithmetic": "/primes?2000", "malloc": "/words?200"}
-ROUNDS, SECONDS = sized((3, 3), (1, 1))
+ROUNDS, SECONDS = sized((12, 2), (1, 1))
+MOST_ADDED = 0.03
 CAPTURES, WARM_UP = sized((1000, 100), (4, 1))
 NOISE = 64  # kB, between two services that are treated alike
 CPUS = sorted(os.sched_getaffinity(0))
-
-
-# A process's first extra thread turns on glibc's locks. Most services have paid for that already.
-IDLE_THREAD = """
-#include <pthread.h>
-#include <unistd.h>
-static void *rest(void *unused) { for (;;) pause(); }
-__attribute__((constructor)) static void go(void) { pthread_create(&(pthread_t){0}, 0, rest, 0); }
-"""
 
 
 def start(stack, program, port=None, **settings):
@@ -67,34 +60,43 @@ def cpu_seconds(service):
     return time.clock_gettime(process_clock)
 
 
-def throughputs(program, route, variants):
-    """Requests for each second of a server's CPU time. They run at once on one processor, so that
-    they meet the same noise."""
-    count = len(variants)
-    requests, seconds = [0] * count, [0] * count
-    for turn in range(ROUNDS):
-        with ExitStack() as stack:
-            order = [(turn + step) % count for step in range(count)]
-            services = {i: start(stack, program, **variants[i]) for i in order}
-            before = {i: cpu_seconds(services[i]) for i in order}
-            loads = {i: load(services[i], route, SECONDS) for i in order}
-            for i in order:
-                requests[i] += outcome(loads[i])[0]
-                seconds[i] += cpu_seconds(services[i]) - before[i]
-    return [answered / spent for answered, spent in zip(requests, seconds)]
+def race(program, route, variants, turn):
+    """Requests for each second of a server's CPU time. The servers run at once on one processor, so
+    that they meet the same noise, and take turns to start first."""
+    names = list(variants)
+    order = names[turn % len(names) :] + names[: turn % len(names)]
+    with ExitStack() as stack:
+        services = {name: start(stack, program, **variants[name]) for name in order}
+        before = {name: cpu_seconds(services[name]) for name in order}
+        loads = {name: load(services[name], route, SECONDS) for name in order}
+        answered = {name: outcome(loads[name])[0] for name in order}
+        return {
+            name: answered[name] / (cpu_seconds(services[name]) - before[name]) for name in order
+        }
+
+
+def always_on_row(program, work):
+    variants = {
+        "plain": {},
+        "profiles": {
+            "CPUPROFILE": program.with_name("cpu"),
+            "HEAPPROFILE": program.with_name("heap"),
+        },
+        "always on": {"NPROF_ENABLE": 1},
+        "endpoint": {"NPROF_ENABLE": 1, "NPROF_LISTEN": program.with_name("socket")},
+    }
+    rounds = [race(program, ROUTES[work], variants, turn) for turn in range(ROUNDS)]
+    lost = {name: [1 - each[name] / each["plain"] for each in rounds] for name in variants}
+    added = Estimate(ours - usual for ours, usual in zip(lost["always on"], lost["profiles"]))
+    figures = [Estimate(lost[name]) for name in ("profiles", "always on", "endpoint")]
+    return [work, *figures, added, f"{MOST_ADDED:.0%}", verdict(added.mean <= MOST_ADDED)]
 
 
 def measure_always_on(program):
-    source = program.with_name("idle.c")
-    source.write_text(IDLE_THREAD)
-    thread = {"LD_PRELOAD": compile_program(source, source.with_suffix(".so"), "-shared", "-fPIC")}
-    rows = []
-    for name, route in [*ROUTES.items()][: sized(None, 1)]:
-        alone, threaded, profiled = throughputs(program, route, [{}, thread, {"NPROF_ENABLE": 1}])
-        for host, plain in (("one thread", alone), ("two threads", threaded)):
-            lost = 1 - profiled / plain
-            rows.append([name, host, f"{plain:.0f}", f"{lost:.1%}", "2%", verdict(lost < 0.02)])
-    print_table(["Always on: work", "Host", "Requests/CPU s", "Lost", "Target", ""], rows)
+    """The service has one thread. That of the endpoint turns on glibc's locks."""
+    header = ["Requests lost: work", "CPUPROFILE and HEAPPROFILE", "Always on", "With NPROF_LISTEN"]
+    rows = [always_on_row(program, work) for work in [*ROUTES][: sized(None, 1)]]
+    print_table([*header, "Always on adds", "Target", ""], rows)
 
 
 def footprint(service):

@@ -17,7 +17,8 @@ static struct own_thread thread = {.name = "nprof-files",
                                    .run = run,
                                    .wake = background_wake,
                                    .after_stop = take_over,
-                                   .wants_own_descriptors = true};
+                                   .wants_own_descriptors = true,
+                                   .takes_no_libc_lock = true};
 static void (*after_round)(void);
 
 /* With glibc's signals open, or a setuid in the host would wait for the whole round. Their handlers

@@ -47,6 +47,7 @@ POINTERS = {
     # See record/background.h.
     "background.reserve": "reserve",
     "create": "create_file write_one",
+    "after_round": "do_chores",
     # libunwind runs with its cache off and our accessors; see libunwind_step.h.
     "libunwind.start": "access_register sigprocmask",
     "libunwind.step": "find_function release_function find_generated_code access_memory",
@@ -127,15 +128,15 @@ class Graph:
             return self.named(POINTERS[name[1:]]) if name[1:] in POINTERS else None
         return self.named(ASSEMBLY[name]) if name in ASSEMBLY else self.calls.get(name)
 
-    def unsafe_paths(self):
-        paths = {name: short(name) for name in self.named(ROOTS)}
+    def unsafe_paths(self, roots=ROOTS, never_taken=NEVER_TAKEN):
+        paths = {name: short(name) for name in self.named(roots)}
         unsafe, queue = [], list(paths)
         for name in queue:
             callees = self.callees(name)
             if callees is None and name.removeprefix("*NEXT(") not in SAFE.split():
                 unsafe.append(paths[name])
             for callee in sorted(callees or []):
-                if callee not in paths and (short(name), short(callee)) not in NEVER_TAKEN:
+                if callee not in paths and (short(name), short(callee)) not in never_taken:
                     paths[callee] = f"{paths[name]} > {short(callee)}"
                     queue.append(callee)
         return unsafe
@@ -151,6 +152,16 @@ def calls(tmp_path_factory):
 
 def test_no_handler_reaches_an_unsafe_function(calls):
     paths = Graph(calls).unsafe_paths()
+    assert not paths, "\n".join(paths)
+
+
+def test_the_always_on_threads_reach_no_lock_of_libc(calls):
+    """They run with glibc's locks off, unless there is an endpoint."""
+    need_endpoint = {("keep", "listener_tend")}
+    need_endpoint |= {("requests_serve", each) for each in ("handle_request", "end_capture")}
+    host_has_ended = {("own_threads_exit_if_alone", "exit")}
+    never_taken = NEVER_TAKEN | need_endpoint | host_has_ended
+    paths = Graph(calls).unsafe_paths("keep write_files", never_taken)
     assert not paths, "\n".join(paths)
 
 
