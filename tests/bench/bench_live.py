@@ -1,6 +1,7 @@
 """What live profiling costs: the example service under wrk, and requests that do not ask."""
 
 import os
+import random
 import re
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from support.build import run
+from support.build import compile_program, run
 from support.estimates import Estimate
 from support.measure import print_table, sized, verdict
 from system.live.services import (
@@ -23,11 +24,19 @@ from system.live.services import (
 )
 
 ROUTES = {"system calls": "/primes?10", "arithmetic": "/primes?2000", "malloc": "/words?200"}
-ROUNDS, SECONDS = sized((12, 2), (1, 1))
+ROUNDS, SECONDS = sized((64, 1), (1, 1))
 MOST_ADDED = 0.03
 CAPTURES, WARM_UP = sized((1000, 100), (4, 1))
 NOISE = 64  # kB, between two services that are treated alike
 CPUS = sorted(os.sched_getaffinity(0))
+
+# Where its blocks fall can change the service's speed by 15%, and each way of profiling moves them.
+# So every server starts its heap at a random place.
+SHIFT_HEAP = """
+#include <stdlib.h>
+void *volatile padding;
+__attribute__((constructor)) static void shift(void) { padding = malloc(atoi(getenv("PADDING"))); }
+"""
 
 
 def start(stack, program, port=None, **settings):
@@ -66,7 +75,10 @@ def race(program, route, variants, turn):
     names = list(variants)
     order = names[turn % len(names) :] + names[: turn % len(names)]
     with ExitStack() as stack:
-        services = {name: start(stack, program, **variants[name]) for name in order}
+        services = {
+            name: start(stack, program, **variants[name], PADDING=random.randrange(8192))
+            for name in order
+        }
         before = {name: cpu_seconds(services[name]) for name in order}
         loads = {name: load(services[name], route, SECONDS) for name in order}
         answered = {name: outcome(loads[name])[0] for name in order}
@@ -85,6 +97,10 @@ def always_on_row(program, work):
         "always on": {"NPROF_ENABLE": 1},
         "endpoint": {"NPROF_ENABLE": 1, "NPROF_LISTEN": program.with_name("socket")},
     }
+    source = program.with_name("shift.c")
+    source.write_text(SHIFT_HEAP)
+    shift = compile_program(source, source.with_suffix(".so"), "-shared", "-fPIC")
+    variants = {name: {**settings, "LD_PRELOAD": shift} for name, settings in variants.items()}
     rounds = [race(program, ROUTES[work], variants, turn) for turn in range(ROUNDS)]
     lost = {name: [1 - each[name] / each["plain"] for each in rounds] for name in variants}
     added = Estimate(ours - usual for ours, usual in zip(lost["always on"], lost["profiles"]))
