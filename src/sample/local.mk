@@ -5,6 +5,7 @@ libhost_la_SOURCES += \
 	%D%/cpu/exec_mark.h \
 	%D%/cpu/fork_sites.c \
 	%D%/cpu/fork_sites.h \
+	%D%/cpu/kernel_entry.h \
 	%D%/cpu/ledger.c \
 	%D%/cpu/ledger.h \
 	%D%/cpu/perf_clock.c \

@@ -66,11 +66,11 @@ int64_t kernel_tick(void)
     return time_from_timespec(resolution);
 }
 
-static void set(const struct thread *thread, int flags, int64_t first, int64_t interval)
+static void set(const struct thread *thread, int64_t first, int64_t interval)
 {
     struct itimerspec setting = {time_to_timespec(interval), time_to_timespec(first)};
     if (thread->clock.has_timer)
-        system_call(SYS_timer_settime, thread->clock.timer, flags, &setting, NULL);
+        system_call(SYS_timer_settime, thread->clock.timer, 0, &setting, NULL);
 }
 
 void thread_timer_create(struct thread *thread, int signal_number, int64_t delay)
@@ -81,22 +81,17 @@ void thread_timer_create(struct thread *thread, int signal_number, int64_t delay
         .sigev_value.sival_ptr = (void *)((uintptr_t)thread | SENDER_MARK),
         ._sigev_un._tid = thread->id,
     };
-    enum clock_kind kind = user_clock_is_needed ? USER_TICKS : SCHEDULED_TIME;
+    enum clock_kind kind = user_clock_is_needed ? USER_TICKS : USER_AND_SYSTEM_TICKS;
     thread->clock.has_timer =
         queue_has_room(thread) && system_call(SYS_timer_create, thread_clock_id(thread->id, kind),
                                               &event, &thread->clock.timer) == 0;
     timer_count += thread->clock.has_timer;
-    set(thread, 0, delay, EVERY_TICK);
+    set(thread, delay, EVERY_TICK);
 }
 
-void thread_timer_set_steady(const struct thread *thread, int64_t first_expiry, int64_t interval)
+void thread_timer_set(const struct thread *thread, int64_t interval)
 {
-    set(thread, TIMER_ABSTIME, first_expiry, interval);
-}
-
-void thread_timer_set_every_tick(const struct thread *thread)
-{
-    set(thread, 0, EVERY_TICK, EVERY_TICK);
+    set(thread, interval, interval);
 }
 
 void thread_timer_delete(struct thread *thread)

@@ -22,9 +22,9 @@ struct tick_times thread_tick_times(pid_t id);
 /* The time between the kernel's ticks. */
 int64_t kernel_tick(void);
 
+/* The timer counts ticks, not CPU time, so that it picks each tick with the same chance. */
 void thread_timer_create(struct thread *thread, int signal_number, int64_t delay);
-void thread_timer_set_steady(const struct thread *thread, int64_t first_expiry, int64_t interval);
-void thread_timer_set_every_tick(const struct thread *thread);
+void thread_timer_set(const struct thread *thread, int64_t interval);
 void thread_timer_delete(struct thread *thread);
 
 /* The record that a signal of our timers names, or NULL for any other signal. */

@@ -51,8 +51,7 @@ struct tick_times {
 struct thread_clock {
     bool is_running, has_timer, is_selected;
     int timer;
-    /* Of a timer that skips ticks; `interval` is 0 for any other. `expiry` is its latest. */
-    int64_t interval, steady_period, expiry;
+    int64_t interval;        /* of a timer that skips ticks, or else 0 */
     struct tick_times ticks; /* at its last signal */
     int64_t kernel_base;
     struct {

@@ -40,13 +40,6 @@ static inline long system_call_argument(const ucontext_t *context, int index)
     return (long)context->uc_mcontext.regs[index];
 }
 
-/* The registers do not tell. */
-static inline bool system_call_has_just_returned(const ucontext_t *context)
-{
-    (void)context;
-    return false;
-}
-
 /* No call can be made again, since its result has replaced its first argument. */
 static inline bool system_call_has_just_failed(const ucontext_t *context, int error)
 {

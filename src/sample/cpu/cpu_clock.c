@@ -75,8 +75,6 @@ static int signal_for(const struct thread *thread)
 /* Returns the signal, or 0. */
 static int arm(struct thread *thread, int64_t delay)
 {
-    if (thread->clock.interval)
-        ledger_read_clock(thread); /* the account may be ahead by up to the interval */
     thread->clock.interval = 0;
     int number = signal_for(thread);
     if (number)

@@ -122,7 +122,7 @@ static int64_t drift_of(const struct thread *thread)
     return difference - clamp(difference, -slack, slack);
 }
 
-static void move_to(struct thread *thread, int64_t reading)
+void ledger_advance(struct thread *thread, int64_t reading)
 {
     struct cpu_account *account = &thread->clock.account;
     account->unweighed_ns += reading - account->last_reading;
@@ -133,19 +133,12 @@ static void move_to(struct thread *thread, int64_t reading)
 
 bool ledger_read_clock(struct thread *thread)
 {
-    /* A signal from before the timer was made steady puts the account one interval ahead. A time
-     * that is earlier still is that of a new thread with the same id. */
+    /* An earlier time is that of a new thread with the same id. */
     int64_t now = thread_cpu_time(thread);
-    if (now < 0 || now < thread->clock.account.last_reading - thread->clock.interval)
+    if (now < 0 || now < thread->clock.account.last_reading)
         return false;
-    move_to(thread, now);
+    ledger_advance(thread, now);
     return true;
-}
-
-HOT void ledger_advance(struct thread *thread, int64_t reached)
-{
-    if (reached > thread->clock.account.last_reading)
-        move_to(thread, reached);
 }
 
 HOT int64_t ledger_total(const struct thread *thread)
@@ -162,6 +155,13 @@ HOT bool ledger_stays_in_user_code(const struct thread *thread)
 {
     const struct cpu_account *account = &thread->clock.account;
     return account->last_reading - account->in_kernel_at > LONG_IN_USER_CODE;
+}
+
+HOT bool ledger_needs_every_tick(const struct thread *thread)
+{
+    /* Half as much to go back, so that a thread near the limit does not keep changing. */
+    int64_t most = CORRECTION_TICKS * ledger.options.tick / (thread->clock.interval ? 1 : 2);
+    return thread->clock.account.drift > most;
 }
 
 /* On a crowded machine a thread can be switched out before each tick, as when it reads its CPU

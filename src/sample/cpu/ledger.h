@@ -29,9 +29,9 @@ void ledger_open(struct thread *thread, int64_t now);
 struct pool_account *ledger_pool_of(const struct thread *thread);
 
 /* From here to ledger_is_young, no threads_lock is needed. Reading returns false if the thread has
- * ended; advancing is for a time that its clock is known to have reached. */
+ * ended; advancing is the same with a reading in hand. */
 bool ledger_read_clock(struct thread *thread);
-void ledger_advance(struct thread *thread, int64_t reached);
+void ledger_advance(struct thread *thread, int64_t reading);
 
 /* These return the whole periods to record, often 0, for a sample that stands for `interval`.
  * Bring the clock up to date before the first; the second needs that only now and then. */
@@ -44,6 +44,9 @@ int64_t ledger_take_missed(struct thread *thread);
 
 /* Whether no tick has found the thread in the kernel for a long time. */
 bool ledger_stays_in_user_code(const struct thread *thread);
+
+/* Whether the samples have fallen so far behind the clock that no tick may be skipped. */
+bool ledger_needs_every_tick(const struct thread *thread);
 
 /* The thread's CPU time in this profile, and whether that is too little to expect a sample. */
 int64_t ledger_total(const struct thread *thread);

@@ -4,6 +4,7 @@
 #include "base/hot.h"
 #include "record/recording.h"
 #include "sample/cpu/fork_sites.h"
+#include "sample/cpu/kernel_entry.h"
 #include "sample/cpu/ledger.h"
 #include "sample/cpu/perf_clock.h"
 #include "sample/cpu/perf_events.h"
@@ -14,10 +15,9 @@
 #include "signals/thread_pointer.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <sys/resource.h>
 
-/* Beside perf, a steady timer only watches for the thread to enter the kernel again. */
+/* Beside perf, the timer of a thread that stays in user code only watches for that to change. */
 #define WATCH_INTERVAL (40 * MILLISECOND)
 
 /* Ticks may never find a thread that perf samples. Its clock is read this often all the same. */
@@ -28,15 +28,15 @@
 #define SHORTEST_CYCLE (200 * MICROSECOND)
 #define SWITCH_COUNT_INTERVAL (20 * MILLISECOND)
 
+/* A younger thread needs every tick, to have a few samples. */
+#define LEAST_AGE_TO_SKIP (60 * MILLISECOND)
+
 /* A thread that has used this much time with ticks alone is worth a word in the report. */
 #define NOTABLE_TIME (50 * MILLISECOND)
 
+/* A thread stays in user code only if at most one tick in this many has found it in the kernel. */
 enum {
-    /* A thread with more than one tick in this many in the kernel is signalled on every tick. */
-    RARE_KERNEL_SHARE = 200,
-    /* Shorten a steady timer's interval by a random 2 to 5%, to avoid aliasing. */
-    LEAST_SHORTENING = 20,
-    MOST_SHORTENING = 50
+    RARE_KERNEL_SHARE = 200
 };
 
 HOT_DATA static int64_t tick;
@@ -44,7 +44,7 @@ HOT_DATA static int64_t tick;
 struct interruption {
     struct thread *thread;
     ucontext_t *context;
-    int expiries; /* of the timer, or 0 for a signal from perf */
+    bool is_from_timer;
     void (*afterwards)(long elapsed);
 };
 
@@ -83,37 +83,64 @@ HOT static void record(struct thread *thread, const ucontext_t *context, enum fo
         sampler_take(thread, context, mode, count);
 }
 
-/* A signal costs more than all the rest of a sample, as the processor's caches are cold. So the
- * timer of a thread that stays in user code skips ticks, and its expiries stand in for the clock.
- */
+/* The longest interval within `most` that is a whole number of ticks plus a golden section of one.
+ * The ticks that it picks fall evenly on every part of any cycle. */
+static int64_t out_of_step(int64_t most)
+{
+    int64_t part = most % tick, small = tick * 0.381966, large = tick - small;
+    return most - part + (part >= large ? large : part >= small ? small : -small);
+}
+
+/* Returns 0 for every tick. */
+static int64_t best_interval(const struct thread *thread)
+{
+    const struct thread_clock *clock = &thread->clock;
+    if (user_clock_is_needed || ledger_total(thread) < LEAST_AGE_TO_SKIP ||
+        ledger_needs_every_tick(thread))
+        return 0;
+    bool stays_in_user_code =
+        ledger_stays_in_user_code(thread) &&
+        (clock->ticks.kernel - clock->kernel_base) * RARE_KERNEL_SHARE <= ledger_total(thread);
+    int64_t most = stays_in_user_code && clock->perf.page && sampler.period < WATCH_INTERVAL
+                       ? WATCH_INTERVAL
+                       : sampler.period;
+    bool may_skip = most >= 2 * tick && (stays_in_user_code || CONTEXT_SHOWS_KERNEL_ENTRY);
+    return may_skip ? out_of_step(most) : 0;
+}
+
+/* A signal costs as much as the rest of a sample, so the timer skips the ticks that it can. */
 static void choose_interval(struct thread *thread)
 {
-    struct thread_clock *clock = &thread->clock;
-    int64_t interval = clock->perf.page ? WATCH_INTERVAL : sampler.period;
-    bool may_skip =
-        interval >= 2 * tick && !user_clock_is_needed && ledger_stays_in_user_code(thread) &&
-        (clock->ticks.kernel - clock->kernel_base) * RARE_KERNEL_SHARE <= ledger_total(thread);
-    if (clock->interval && (!may_skip || clock->steady_period != interval)) {
-        ledger_read_clock(thread); /* the account may be ahead by up to the interval */
-        clock->interval = 0;
-        thread_timer_set_every_tick(thread);
-    } else if (!clock->interval && may_skip) {
-        int64_t thousandths =
-            LEAST_SHORTENING + random_below(&thread->random, MOST_SHORTENING - LEAST_SHORTENING);
-        clock->steady_period = interval;
-        clock->interval = interval - interval * thousandths / 1000;
-        clock->expiry = clock->account.last_reading;
-        thread_timer_set_steady(thread, clock->expiry + clock->interval, clock->interval);
-    }
+    int64_t interval = best_interval(thread);
+    if (interval != thread->clock.interval)
+        thread_timer_set(thread, interval ? interval : EVERY_TICK);
+    thread->clock.interval = interval;
 }
 
 /* `since` has the ticks since the thread's last signal, of which this is the last. */
 static bool tick_was_in_kernel(struct thread *thread, const ucontext_t *context,
                                struct tick_times since)
 {
-    return since.kernel > 0 && !user_clock_is_needed &&
-           (since.user <= 0 || system_call_has_just_returned(context)) &&
-           !perf_clock_was_delivering(thread, context);
+    if (since.kernel <= 0 || user_clock_is_needed || perf_clock_was_delivering(thread, context))
+        return false;
+    enum kernel_entry entry = since.user <= 0 ? ENTERED_KERNEL : kernel_entry_before(context);
+    return entry == ENTERED_KERNEL ||
+           (entry == MAY_HAVE_ENTERED_KERNEL &&
+            (int64_t)random_below(&thread->random, since.user + since.kernel) < since.kernel);
+}
+
+/* The time that a tick stands for. Two or three ticks in turn are the interval, on average. */
+static int64_t time_behind(const struct thread *thread, struct tick_times since)
+{
+    int64_t time = since.user + since.kernel, interval = thread->clock.interval;
+    return interval && time > interval - tick && time < interval + tick ? interval : time;
+}
+
+/* The same for a tick in the kernel, beside perf. */
+static int64_t kernel_time_behind(const struct thread *thread, struct tick_times since)
+{
+    int64_t interval = thread->clock.interval;
+    return interval && interval <= sampler.period ? time_behind(thread, since) : since.kernel;
 }
 
 RARE static void record_kernel_without_stack(struct thread *thread, int64_t time)
@@ -156,18 +183,15 @@ RARE static void count_switches(struct thread *thread)
         perf_clock_stop(thread);
 }
 
-static void on_tick(struct thread *thread, const ucontext_t *context, int expiries)
+static void on_tick(struct thread *thread, const ucontext_t *context)
 {
     struct thread_clock *clock = &thread->clock;
-    int64_t expired = expiries * clock->interval;
-    if (clock->interval)
-        ledger_advance(thread, clock->expiry += expired);
-    else
-        ledger_read_clock(thread);
     struct tick_times now = thread_tick_times(CALLING_THREAD);
     struct tick_times since = {now.user - clock->ticks.user, now.kernel - clock->ticks.kernel};
     clock->ticks = now;
     fork_sites_note_sample();
+    if (!clock->interval || !clock->perf.page || since.kernel > 0)
+        ledger_read_clock(thread);
 
     if (user_clock_is_needed && since.kernel > 0) {
         record_kernel_without_stack(thread, since.kernel);
@@ -178,10 +202,9 @@ static void on_tick(struct thread *thread, const ucontext_t *context, int expiri
         clock->account.in_kernel_at = clock->account.last_reading;
     enum format_mode mode = in_kernel ? FORMAT_MODE_KERNEL : FORMAT_MODE_USER;
     if (!perf_clock_samples(thread))
-        record(thread, context, mode,
-               ledger_weigh_tick(thread, expired ? expired : since.user + since.kernel));
+        record(thread, context, mode, ledger_weigh_tick(thread, time_behind(thread, since)));
     else if (in_kernel)
-        record(thread, context, mode, ledger_weigh_tick(thread, since.kernel));
+        record(thread, context, mode, ledger_weigh_tick(thread, kernel_time_behind(thread, since)));
     else if (perf_clock_is_overdue(thread))
         record(thread, context, mode, ledger_weigh_perf(thread, perf_clock_interval()));
 
@@ -199,7 +222,8 @@ HOT static void on_perf_signal(struct thread *thread, const ucontext_t *context)
 {
     enum perf_signal meaning = perf_clock_receive(thread, context);
     if (meaning == PERF_SAMPLE || meaning == PERF_FIRST_SAMPLE) {
-        if (thread->clock.account.perf_since_reading > MOST_UNREAD + thread->clock.interval)
+        if (thread->clock.account.perf_since_reading >
+            (thread->clock.interval ? WATCH_INTERVAL : MOST_UNREAD))
             ledger_read_clock(thread);
         record(thread, context, FORMAT_MODE_USER, ledger_weigh_perf(thread, perf_clock_interval()));
         /* On the user clock, time in the kernel waits for the next tick in user code. */
@@ -237,8 +261,8 @@ HOT static void on_work_stack(void *argument)
     int64_t before = thread->clock.account.last_reading;
     if (!thread->extent.high || interruption->context->uc_stack.ss_size != SIGNAL_STACK_SIZE)
         meet_thread(thread, interruption->context);
-    if (thread->clock.is_running && interruption->expiries)
-        on_tick(thread, interruption->context, interruption->expiries);
+    if (thread->clock.is_running && interruption->is_from_timer)
+        on_tick(thread, interruption->context);
     else if (thread->clock.is_running)
         on_perf_signal(thread, interruption->context);
     int64_t elapsed = thread->clock.account.last_reading - before;
@@ -283,8 +307,7 @@ IGNORES_THREAD_POINTER HOT bool cpu_tick_handle(const siginfo_t *details, uconte
     uintptr_t usual = thread->thread_pointer;
     if ((!usual || usual != found) && thread->id != current_thread_id())
         return true;
-    int overrun = details->si_overrun < INT_MAX ? details->si_overrun : 0;
-    struct interruption interruption = {thread, context, sender ? 1 + overrun : 0, afterwards};
+    struct interruption interruption = {thread, context, sender != NULL, afterwards};
     bool has_moved = usual && usual != found;
     if (has_moved)
         thread_pointer_set(usual);
