@@ -5,12 +5,6 @@
 #include "base/kernel/system.h"
 #include "base/memory.h"
 
-enum kernel_entry {
-    STAYED_IN_USER_CODE,
-    MAY_HAVE_ENTERED_KERNEL,
-    ENTERED_KERNEL
-};
-
 #ifdef __x86_64__
 
 #define CONTEXT_SHOWS_KERNEL_ENTRY true
@@ -25,26 +19,35 @@ static inline bool is_repeated_instruction(uintptr_t address)
     return operation == 0xa5 || operation == 0xab;
 }
 
-/* A fault sets the resume flag. So does any interrupt in the middle of a repeated instruction. */
-static inline enum kernel_entry kernel_entry_before(const ucontext_t *context)
+/* A fault sets the resume flag. */
+static inline bool may_have_entered_kernel(const ucontext_t *context)
 {
     const greg_t resume_flag = 1 << 16;
-    if (system_call_has_just_returned(context))
-        return ENTERED_KERNEL;
-    if (!(context->uc_mcontext.gregs[REG_EFL] & resume_flag))
-        return STAYED_IN_USER_CODE;
-    return is_repeated_instruction(system_call_address(context)) ? MAY_HAVE_ENTERED_KERNEL
-                                                                 : ENTERED_KERNEL;
+    return system_call_has_just_returned(context) ||
+           context->uc_mcontext.gregs[REG_EFL] & resume_flag;
+}
+
+/* Given the above. Any interrupt in the middle of a repeated instruction sets that flag too. */
+static inline bool has_surely_entered_kernel(const ucontext_t *context)
+{
+    return system_call_has_just_returned(context) ||
+           !is_repeated_instruction(system_call_address(context));
 }
 
 #else
 
 #define CONTEXT_SHOWS_KERNEL_ENTRY false
 
-static inline enum kernel_entry kernel_entry_before(const ucontext_t *context)
+static inline bool may_have_entered_kernel(const ucontext_t *context)
 {
     (void)context;
-    return STAYED_IN_USER_CODE;
+    return false;
+}
+
+static inline bool has_surely_entered_kernel(const ucontext_t *context)
+{
+    (void)context;
+    return false;
 }
 
 #endif

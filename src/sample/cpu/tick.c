@@ -15,6 +15,7 @@
 #include "signals/thread_pointer.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/resource.h>
 
 /* Beside perf, the timer of a thread that stays in user code only watches for that to change. */
@@ -22,6 +23,7 @@
 
 /* Ticks may never find a thread that perf samples. Its clock is read this often all the same. */
 #define MOST_UNREAD (8 * MILLISECOND)
+#define MOST_UNREAD_WHILE_SKIPPING (80 * MILLISECOND)
 
 /* A perf event adds about 2 µs to each sleep of its thread. One that sleeps this often follows no
  * timer that is in step with the tick, so unless the rate is above the tick's it does without. */
@@ -34,9 +36,10 @@
 /* A thread that has used this much time with ticks alone is worth a word in the report. */
 #define NOTABLE_TIME (50 * MILLISECOND)
 
-/* A thread stays in user code only if at most one tick in this many has found it in the kernel. */
 enum {
-    RARE_KERNEL_SHARE = 200
+    /* A thread stays in user code only if at most one tick in this many has found the kernel. */
+    RARE_KERNEL_SHARE = 200,
+    TICKS_BETWEEN_LOOKS = 8
 };
 
 HOT_DATA static int64_t tick;
@@ -44,7 +47,7 @@ HOT_DATA static int64_t tick;
 struct interruption {
     struct thread *thread;
     ucontext_t *context;
-    bool is_from_timer;
+    int expiries; /* of the timer, or 0 for a signal from perf */
     void (*afterwards)(long elapsed);
 };
 
@@ -123,24 +126,21 @@ static bool tick_was_in_kernel(struct thread *thread, const ucontext_t *context,
 {
     if (since.kernel <= 0 || user_clock_is_needed || perf_clock_was_delivering(thread, context))
         return false;
-    enum kernel_entry entry = since.user <= 0 ? ENTERED_KERNEL : kernel_entry_before(context);
-    return entry == ENTERED_KERNEL ||
-           (entry == MAY_HAVE_ENTERED_KERNEL &&
+    if (since.user <= 0)
+        return true;
+    return may_have_entered_kernel(context) &&
+           (has_surely_entered_kernel(context) ||
             (int64_t)random_below(&thread->random, since.user + since.kernel) < since.kernel);
 }
 
-/* The time that a tick stands for. Two or three ticks in turn are the interval, on average. */
-static int64_t time_behind(const struct thread *thread, struct tick_times since)
+/* The time that a tick stands for. Beside perf it has found the kernel. */
+static int64_t weight_of_tick(const struct thread *thread, struct tick_times since, int expiries)
 {
-    int64_t time = since.user + since.kernel, interval = thread->clock.interval;
-    return interval && time > interval - tick && time < interval + tick ? interval : time;
-}
-
-/* The same for a tick in the kernel, beside perf. */
-static int64_t kernel_time_behind(const struct thread *thread, struct tick_times since)
-{
-    int64_t interval = thread->clock.interval;
-    return interval && interval <= sampler.period ? time_behind(thread, since) : since.kernel;
+    int64_t interval = thread->clock.interval, time = since.user + since.kernel;
+    /* A signal from before the timer was set has not waited for its interval. */
+    if (interval && interval <= sampler.period && expiries * interval < time + tick)
+        return expiries * interval;
+    return perf_clock_samples(thread) ? since.kernel : time;
 }
 
 RARE static void record_kernel_without_stack(struct thread *thread, int64_t time)
@@ -183,15 +183,14 @@ RARE static void count_switches(struct thread *thread)
         perf_clock_stop(thread);
 }
 
-static void on_tick(struct thread *thread, const ucontext_t *context)
+__attribute__((noinline)) static void on_tick(struct thread *thread, const ucontext_t *context, int expiries)
 {
     struct thread_clock *clock = &thread->clock;
     struct tick_times now = thread_tick_times(CALLING_THREAD);
     struct tick_times since = {now.user - clock->ticks.user, now.kernel - clock->ticks.kernel};
     clock->ticks = now;
     fork_sites_note_sample();
-    if (!clock->interval || !clock->perf.page || since.kernel > 0)
-        ledger_read_clock(thread);
+    ledger_read_clock(thread);
 
     if (user_clock_is_needed && since.kernel > 0) {
         record_kernel_without_stack(thread, since.kernel);
@@ -201,10 +200,8 @@ static void on_tick(struct thread *thread, const ucontext_t *context)
     if (in_kernel || (since.kernel > 0 && clock->interval))
         clock->account.in_kernel_at = clock->account.last_reading;
     enum format_mode mode = in_kernel ? FORMAT_MODE_KERNEL : FORMAT_MODE_USER;
-    if (!perf_clock_samples(thread))
-        record(thread, context, mode, ledger_weigh_tick(thread, time_behind(thread, since)));
-    else if (in_kernel)
-        record(thread, context, mode, ledger_weigh_tick(thread, kernel_time_behind(thread, since)));
+    if (!perf_clock_samples(thread) || in_kernel)
+        record(thread, context, mode, ledger_weigh_tick(thread, weight_of_tick(thread, since, expiries)));
     else if (perf_clock_is_overdue(thread))
         record(thread, context, mode, ledger_weigh_perf(thread, perf_clock_interval()));
 
@@ -223,7 +220,7 @@ HOT static void on_perf_signal(struct thread *thread, const ucontext_t *context)
     enum perf_signal meaning = perf_clock_receive(thread, context);
     if (meaning == PERF_SAMPLE || meaning == PERF_FIRST_SAMPLE) {
         if (thread->clock.account.perf_since_reading >
-            (thread->clock.interval ? WATCH_INTERVAL : MOST_UNREAD))
+            (thread->clock.interval ? MOST_UNREAD_WHILE_SKIPPING : MOST_UNREAD))
             ledger_read_clock(thread);
         record(thread, context, FORMAT_MODE_USER, ledger_weigh_perf(thread, perf_clock_interval()));
         /* On the user clock, time in the kernel waits for the next tick in user code. */
@@ -261,8 +258,8 @@ HOT static void on_work_stack(void *argument)
     int64_t before = thread->clock.account.last_reading;
     if (!thread->extent.high || interruption->context->uc_stack.ss_size != SIGNAL_STACK_SIZE)
         meet_thread(thread, interruption->context);
-    if (thread->clock.is_running && interruption->is_from_timer)
-        on_tick(thread, interruption->context);
+    if (thread->clock.is_running && interruption->expiries)
+        on_tick(thread, interruption->context, interruption->expiries);
     else if (thread->clock.is_running)
         on_perf_signal(thread, interruption->context);
     int64_t elapsed = thread->clock.account.last_reading - before;
@@ -292,12 +289,22 @@ __attribute__((noinline)) HOT static void handle_in_thread(struct interruption *
     call_on_stack(interruption, on_work_stack, thread->workspace->work_stack + WORK_STACK_SIZE);
 }
 
+/* Beside perf, a tick in user code brings only the kernel's counts, which can wait. No lock is held,
+ * but a wrong answer would only put off or bring forward a look at them. */
+IGNORES_THREAD_POINTER static bool may_ignore_tick(struct thread_clock *clock, const ucontext_t *context)
+{
+    return CONTEXT_SHOWS_KERNEL_ENTRY && clock->interval && clock->perf.page &&
+           !may_have_entered_kernel(context) && ++clock->ticks_in_user_code % TICKS_BETWEEN_LOOKS;
+}
+
 IGNORES_THREAD_POINTER HOT bool cpu_tick_handle(const siginfo_t *details, ucontext_t *context,
                                                 void (*afterwards)(long elapsed))
 {
     struct thread *sender = thread_timer_sender(details);
     if (!sender && !perf_events_sent(details))
         return false;
+    if (sender && may_ignore_tick(&sender->clock, context))
+        return true;
     WARM_SECTION(nprof_hot);
     uintptr_t found = thread_pointer_get();
     struct thread *thread = sender ? sender : perf_events_receiver(found);
@@ -307,7 +314,8 @@ IGNORES_THREAD_POINTER HOT bool cpu_tick_handle(const siginfo_t *details, uconte
     uintptr_t usual = thread->thread_pointer;
     if ((!usual || usual != found) && thread->id != current_thread_id())
         return true;
-    struct interruption interruption = {thread, context, sender != NULL, afterwards};
+    int overrun = details->si_overrun < INT_MAX ? details->si_overrun : 0;
+    struct interruption interruption = {thread, context, sender ? 1 + overrun : 0, afterwards};
     bool has_moved = usual && usual != found;
     if (has_moved)
         thread_pointer_set(usual);
