@@ -4,7 +4,6 @@
 #include "profiler/main_time.h"
 #include "sample/thread_life.h"
 #include "signals/signals.h"
-#include "unwind/objects.h"
 
 #include <errno.h>
 #include <gperftools/profiler.h>
@@ -62,25 +61,6 @@ EXPORT void ProfilerRegisterThread(void)
 {
     if (signals_borrowed() && process_is_ours())
         thread_life_announce();
-}
-
-EXPORT int ProfilerGetStackTrace(void **result, int max_depth, int skip_count, const void *context)
-{
-    (void)context;
-    if (max_depth <= 0 || skip_count < 0 || skip_count > MAX_STACK_DEPTH)
-        return 0;
-    objects_init();               /* no profile may have started yet */
-    int skipped = 1 + skip_count; /* and this function */
-    uint64_t frames[skipped + (max_depth < MAX_STACK_DEPTH ? max_depth : MAX_STACK_DEPTH)];
-    struct stack stack = {
-        .frames = frames, .capacity = ARRAY_SIZE(frames), .wants_process_addresses = true};
-    struct registers registers;
-    registers_capture(&registers);
-    unwind(&registers, NULL, &stack);
-    int depth = 0;
-    for (; skipped + depth < (int)stack.depth; depth++)
-        result[depth] = (void *)frames[skipped + depth];
-    return depth;
 }
 
 EXPORT void ProfilerEnable(void)

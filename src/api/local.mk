@@ -11,4 +11,5 @@ libapi_la_SOURCES += \
 	%D%/options.h \
 	%D%/profile.c \
 	%D%/public.c \
-	%D%/public.h
+	%D%/public.h \
+	%D%/stack_trace.c

@@ -58,6 +58,7 @@ HOT void gather_sample(const struct gather_request *request, struct sample_space
     struct stack stack = {
         .frames = space->frames,
         .stack_pointers = has_python ? space->stack_pointers : NULL,
+        .outer = &space->outer,
         .capacity = request->max_depth,
     };
     unwind(request->registers, request->extent, &stack);

@@ -14,6 +14,7 @@ enum {
 /* What a sample's arrays point into. It starts as zeros, and only the part that is used becomes
  * resident. */
 struct sample_space {
+    struct outer_frames outer;
     struct label labels[MAX_LABELS];
     uint64_t frames[MAX_STACK_DEPTH];
     /* The rest is touched only in a Python host. */

@@ -52,6 +52,8 @@ libhost_la_SOURCES += \
 	%D%/loaded_file.h \
 	%D%/objects.c \
 	%D%/objects.h \
+	%D%/outer_frames.c \
+	%D%/outer_frames.h \
 	%D%/rule.h \
 	%D%/rule_cache.h \
 	%D%/stack.h \

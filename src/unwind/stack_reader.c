@@ -97,8 +97,7 @@ size_t code_read(struct stack_reader *reader, uintptr_t address, void *into, siz
         uintptr_t start = address + done;
         /* A whole word, unless that would reach into the next page. */
         size_t skipped = page_of(start) == page_of(start + word_size - 1) ? 0 : start % word_size;
-        if (start - skipped - reader->low >= reader->span &&
-            !stack_reader_admit(reader, start - skipped))
+        if (!stack_reader_allows(reader, start - skipped))
             break;
         uintptr_t word = stack_word(start - skipped) >> 8 * skipped;
         size_t count = word_size - skipped < size - done ? word_size - skipped : size - done;

@@ -35,6 +35,11 @@ void stack_reader_init(struct stack_reader *reader, struct stack_extent *extent,
 /* Tests the word's pages, and remembers them. */
 bool stack_reader_admit(struct stack_reader *reader, uintptr_t address);
 
+static inline bool stack_reader_allows(struct stack_reader *reader, uintptr_t address)
+{
+    return address - reader->low < reader->span || stack_reader_admit(reader, address);
+}
+
 /* For a thread that reads the stacks of others, which may be unmapped at any moment: from now on it
  * reads whatever is outside an extent through `memory`, a descriptor of /proc/self/mem. */
 void stack_reader_read_through(int memory);

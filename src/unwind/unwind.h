@@ -3,6 +3,7 @@
 #pragma once
 
 #include "unwind/architecture.h"
+#include "unwind/outer_frames.h"
 #include "unwind/stack.h"
 #include "unwind/stack_reader.h"
 

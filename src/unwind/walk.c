@@ -6,6 +6,7 @@
 #include "unwind/file/file_tables.h"
 #include "unwind/guess/guess.h"
 #include "unwind/guess/return_address.h"
+#include "unwind/outer_frames.h"
 #include "unwind/rule_cache.h"
 
 static struct rule_cache cache;
@@ -112,11 +113,26 @@ static enum step_result realigned_step(struct walk *walk, union rule rule)
 
 RARE static bool restore_context(struct walk *walk, uintptr_t context)
 {
-    struct stack_reader reader = {0};
-    if (!stack_reader_admit(&reader, context) ||
-        !stack_reader_admit(&reader, context + SIGNAL_CONTEXT_SIZE))
+    struct stack_reader reader = walk->reader;
+    if (!stack_reader_allows(&reader, context) ||
+        !stack_reader_allows(&reader, context + SIGNAL_CONTEXT_SIZE))
         return false;
     registers_from_context(&walk->registers, (const ucontext_t *)context);
+    return true;
+}
+
+static bool returns_from_signal(struct walk *walk)
+{
+    /* Nearly always libc's, which then needs no test of its page. */
+    static _Atomic uintptr_t known;
+    uintptr_t pc = walk->registers.values[REGISTER_PC];
+    if (pc == known)
+        return true;
+    if (!is_signal_return(&walk->registers))
+        return false;
+    const struct placement *placement = place(walk, pc);
+    if (placement && placement->is_never_unloaded)
+        known = pc;
     return true;
 }
 
@@ -148,7 +164,7 @@ RARE static enum step_result unusual_step(struct walk *walk, uintptr_t address, 
     if (rule.kind == RULE_REALIGNED && !walk->restores_every_register &&
         walk->registers.known & REGISTER_BIT(REGISTER_FRAME))
         return realigned_step(walk, rule);
-    if (rule.kind == RULE_SIGNAL_FRAME && is_signal_return(&walk->registers) &&
+    if (rule.kind == RULE_SIGNAL_FRAME && returns_from_signal(walk) &&
         restore_context(walk, signal_frame_context(&walk->registers)))
         return STEP_DONE;
     const struct placement *placement = place(walk, address);
@@ -184,10 +200,24 @@ static void add_frame(const struct stack *stack, uint32_t depth, uintptr_t addre
         stack->stack_pointers[depth] = stack_pointer;
 }
 
+/* Returns NULL unless the walk is on the thread's own stack. */
+static struct outer_frames *checked_outer_frames(struct walk *walk)
+{
+    const struct stack_extent *extent = walk->extent;
+    uintptr_t stack_pointer = walk->registers.values[REGISTER_STACK];
+    if (!walk->stack->outer || !extent || stack_pointer < extent->low ||
+        walk->reader.low + walk->reader.span + sizeof stack_pointer - 1 != extent->high)
+        return NULL;
+    if (!walk->outer_is_checked)
+        outer_frames_check(walk->stack->outer, extent->high, stack_pointer);
+    walk->outer_is_checked = true;
+    return walk->stack->outer;
+}
+
 /* Does what the loop in walk_frames would, but with everything in registers, for as long as the
  * callers are plain ones: never unloaded, with a simple rule in the cache, on the known stack.
- */
-static void walk_plain_callers(struct walk *walk, struct stack *stack)
+ * Returns whether it has ended the stack, and set its `cut`. */
+static bool walk_plain_callers(struct walk *walk, struct stack *stack)
 {
     const uint64_t needed =
         REGISTER_BIT(REGISTER_STACK) | REGISTER_BIT(REGISTER_FRAME) | REGISTER_BIT(REGISTER_EXTRA);
@@ -196,14 +226,20 @@ static void walk_plain_callers(struct walk *walk, struct stack *stack)
     uintptr_t extra = values[REGISTER_EXTRA];
     if ((walk->registers.known & needed) != needed || walk->restores_every_register ||
         walk->wrong_table_depth > stack->depth || top - walk->reader.low >= walk->reader.span)
-        return;
-    const uintptr_t end = walk->reader.low + walk->reader.span;
+        return false;
+    const uintptr_t end = walk->reader.low + walk->reader.span, high = end + sizeof end - 1;
+    struct outer_frames *outer = checked_outer_frames(walk);
     const struct stack into = *stack;
     uint32_t depth = into.depth;
+    bool rest_is_known = false;
     for (union rule rule; depth < into.capacity && pc != coroutine_return; depth++) {
-        if (rule_cache_read(&cache.entries[rule_cache_slot(pc - 1)], &rule) !=
-                ((pc - 1) ^ NEVER_UNLOADED) ||
-            rule.kind != RULE_SIMPLE || !rule.return_slot || rule.cfa_register == REGISTER_EXTRA)
+        if ((rest_is_known = outer && outer_frames_reach(outer, high, pc, top, frame_pointer)) ||
+            rule_cache_read(&cache.entries[rule_cache_slot(pc - 1)], &rule) !=
+                ((pc - 1) ^ NEVER_UNLOADED))
+            break;
+        if ((rest_is_known = outer && rule.kind == RULE_OUTERMOST))
+            outer_frames_restart(outer, high, pc, top);
+        if (rule.kind != RULE_SIMPLE || !rule.return_slot || rule.cfa_register == REGISTER_EXTRA)
             break;
         uintptr_t cfa =
             (rule.cfa_register == REGISTER_FRAME ? frame_pointer : top) + rule.cfa_offset;
@@ -212,6 +248,8 @@ static void walk_plain_callers(struct walk *walk, struct stack *stack)
             rule.extra_slot > room)
             break;
         add_frame(&into, depth, pc - 1, top);
+        if (outer)
+            outer->walked[depth % MOST_OUTER_FRAMES] = high - top;
         pc = return_address_strip(stack_word(cfa - rule.return_slot * sizeof cfa));
         /* With no slot, these read a word that is then ignored: a branch would be mispredicted. */
         uintptr_t saved_frame = stack_word(cfa - rule.frame_slot * sizeof cfa);
@@ -220,14 +258,19 @@ static void walk_plain_callers(struct walk *walk, struct stack *stack)
         extra = rule.extra_slot ? saved_extra : extra;
         top = cfa;
     }
-    if (depth == into.depth)
-        return;
     stack->depth = depth;
+    if (rest_is_known) {
+        outer_frames_finish(outer, high, &cache, stack, into.depth);
+        walk->reused = stack->depth - depth;
+    }
+    if (rest_is_known || depth == into.depth)
+        return rest_is_known;
     values[REGISTER_PC] = pc;
     values[REGISTER_STACK] = top;
     values[REGISTER_FRAME] = frame_pointer;
     values[REGISTER_EXTRA] = extra;
     walk->registers.known &= needed | REGISTER_BIT(REGISTER_PC);
+    return false;
 }
 
 HOT static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
@@ -268,8 +311,8 @@ HOT static enum format_cut walk_frames(struct walk *walk, struct stack *stack)
         if (is_caller && values[REGISTER_STACK] == stack_pointer)
             return FORMAT_CUT_BAD_FRAME;
         walk->is_caller = rule.kind != RULE_SIGNAL_FRAME;
-        if (walk->is_caller)
-            walk_plain_callers(walk, stack);
+        if (walk->is_caller && walk_plain_callers(walk, stack))
+            return stack->cut;
     }
     return FORMAT_CUT_NONE;
 }
@@ -281,9 +324,9 @@ static void warm_up(const struct stack_extent *extent)
         warm(&cache.entries[extent->recent_slots[i]], 1);
 }
 
-static void note_slots(struct stack_extent *extent, const struct stack *stack)
+static void note_slots(struct stack_extent *extent, const struct stack *stack, uint32_t count)
 {
-    extent->recent_count = stack->depth < RECENT_SLOTS ? stack->depth : RECENT_SLOTS;
+    extent->recent_count = count < RECENT_SLOTS ? count : RECENT_SLOTS;
     for (int i = 0; i < extent->recent_count; i++)
         extent->recent_slots[i] = rule_cache_slot(stack->frames[i] - 1);
 }
@@ -292,7 +335,7 @@ static void go_to_start(struct walk *walk)
 {
     walk->registers = *walk->start;
     walk->is_caller = false;
-    walk->stack->depth = 0;
+    walk->stack->depth = walk->reused = 0;
     leave_unstarted_handler(walk);
     stack_reader_init(&walk->reader, walk->extent, walk->registers.values[REGISTER_STACK]);
 }
@@ -307,7 +350,7 @@ HOT static void walk_on(struct walk *walk)
         go_to_start(walk);
     }
     if (walk->extent)
-        note_slots(walk->extent, stack);
+        note_slots(walk->extent, stack, stack->depth - walk->reused);
 }
 
 HOT void walk_start(struct walk *walk, const struct registers *start, struct stack_extent *extent,
@@ -325,6 +368,7 @@ HOT void walk_start(struct walk *walk, const struct registers *start, struct sta
     walk->guesser = (struct guesser){0};
     walk->restores_every_register = false;
     walk->wrong_table_depth = 0;
+    walk->outer_is_checked = false;
     go_to_start(walk);
     walk_on(walk);
 }

@@ -27,6 +27,8 @@ struct walk {
      * needs another, the walk starts over with libunwind alone. */
     bool restores_every_register;
     uint32_t wrong_table_depth; /* that of a frame whose table is not to be used, from 1; or 0 */
+    bool outer_is_checked;
+    uint32_t reused; /* how many of the frames are from `stack->outer` */
     /* Set if the walk has stopped for want of the frame pointer. */
     bool needs_frame_pointer;
     struct {

@@ -183,7 +183,8 @@ RARE static void count_switches(struct thread *thread)
         perf_clock_stop(thread);
 }
 
-__attribute__((noinline)) static void on_tick(struct thread *thread, const ucontext_t *context, int expiries)
+__attribute__((noinline)) static void on_tick(struct thread *thread, const ucontext_t *context,
+                                              int expiries)
 {
     struct thread_clock *clock = &thread->clock;
     struct tick_times now = thread_tick_times(CALLING_THREAD);
@@ -201,7 +202,8 @@ __attribute__((noinline)) static void on_tick(struct thread *thread, const ucont
         clock->account.in_kernel_at = clock->account.last_reading;
     enum format_mode mode = in_kernel ? FORMAT_MODE_KERNEL : FORMAT_MODE_USER;
     if (!perf_clock_samples(thread) || in_kernel)
-        record(thread, context, mode, ledger_weigh_tick(thread, weight_of_tick(thread, since, expiries)));
+        record(thread, context, mode,
+               ledger_weigh_tick(thread, weight_of_tick(thread, since, expiries)));
     else if (perf_clock_is_overdue(thread))
         record(thread, context, mode, ledger_weigh_perf(thread, perf_clock_interval()));
 
@@ -289,9 +291,10 @@ __attribute__((noinline)) HOT static void handle_in_thread(struct interruption *
     call_on_stack(interruption, on_work_stack, thread->workspace->work_stack + WORK_STACK_SIZE);
 }
 
-/* Beside perf, a tick in user code brings only the kernel's counts, which can wait. No lock is held,
- * but a wrong answer would only put off or bring forward a look at them. */
-IGNORES_THREAD_POINTER static bool may_ignore_tick(struct thread_clock *clock, const ucontext_t *context)
+/* Beside perf, a tick in user code brings only the kernel's counts, which can wait. No lock is
+ * held, but a wrong answer would only put off or bring forward a look at them. */
+IGNORES_THREAD_POINTER static bool may_ignore_tick(struct thread_clock *clock,
+                                                   const ucontext_t *context)
 {
     return CONTEXT_SHOWS_KERNEL_ENTRY && clock->interval && clock->perf.page &&
            !may_have_entered_kernel(context) && ++clock->ticks_in_user_code % TICKS_BETWEEN_LOOKS;

@@ -14,9 +14,7 @@ void return_address_init(void)
 static bool is_after_call(struct stack_reader *code, uintptr_t address, uintptr_t *target)
 {
     *target = 0;
-    return (address - LONGEST_CALL - code->low < code->span ||
-            stack_reader_admit(code, address - LONGEST_CALL)) &&
-           follows_call(address, target);
+    return stack_reader_allows(code, address - LONGEST_CALL) && follows_call(address, target);
 }
 
 bool is_return_address(uintptr_t address, uintptr_t *target)

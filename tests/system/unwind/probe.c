@@ -23,12 +23,13 @@ typedef int unwinder(void *context, uint64_t *frames);
 static unwinder *chosen;
 static int (*get_stack_trace)(void **frames, int capacity, int skipped, const void *context);
 static struct stack_extent extent;
+static struct outer_frames outer;
 static long samples, frame_count, whole, different, first_time, second_time;
 
 static int by_nprof(void *context, uint64_t *frames)
 {
     struct registers registers;
-    struct stack stack = {.frames = frames, .capacity = CAPACITY};
+    struct stack stack = {.frames = frames, .outer = &outer, .capacity = CAPACITY};
     registers_from_context(&registers, context);
     unwind(&registers, &extent, &stack);
     return stack.depth;

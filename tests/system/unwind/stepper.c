@@ -16,6 +16,7 @@ enum {
 };
 
 static struct stack_extent extent;
+static struct outer_frames outer;
 static struct {
     uintptr_t slot, address;
 } calls[CAPACITY];
@@ -57,7 +58,8 @@ static void print_places(const char *kind, const struct faults *faults)
 static void compare(const ucontext_t *context)
 {
     uint64_t frames[CAPACITY];
-    struct stack stack = {.frames = frames, .capacity = CAPACITY, .wants_process_addresses = true};
+    struct stack stack = {
+        .outer = &outer, .frames = frames, .capacity = CAPACITY, .wants_process_addresses = true};
     struct registers registers;
     registers_from_context(&registers, context);
     unwind(&registers, &extent, &stack);
