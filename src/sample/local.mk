@@ -40,6 +40,8 @@ libhost_la_SOURCES += \
 	%D%/thread_timer.h \
 	%D%/threads.c \
 	%D%/threads.h \
+	%D%/wall/round.c \
+	%D%/wall/round.h \
 	%D%/wall/wait_ledger.c \
 	%D%/wall/wait_ledger.h \
 	%D%/wall/wait_site.c \

@@ -1,5 +1,6 @@
 #include "sample/locks/holders.h"
 
+#include "base/events.h"
 #include "record/recording.h"
 #include "sample/locks/awaited.h"
 #include "sample/locks/contended.h"
@@ -28,7 +29,7 @@ static bool waits_for_lock(const struct thread *thread)
     return thread->wait.is_open && thread->wait.is_still && thread->wait.lock.type;
 }
 
-static void add_waiter(struct thread *thread)
+void holders_add_waiter(struct thread *thread)
 {
     HOLD(&thread->lock);
     if (!waits_for_lock(thread))
@@ -195,14 +196,18 @@ void holders_charge(int64_t now, int64_t round)
     static int64_t unrecorded_ns;
     unrecorded_ns += round;
     int64_t periods = sampler_take_periods(&unrecorded_ns);
-    queue_count = 0;
-    for (struct thread *thread = NULL; (thread = threads_next(thread));)
-        if (thread->wait.lock.type)
-            add_waiter(thread);
     for (const struct queue *queue = queues; queue < queues + queue_count; queue++) {
         contended_note(&queue->lock, &queue->name, queue->waiters, now);
         if (periods)
             charge_queue(queue, now, periods);
     }
+    queue_count = 0;
     contended_forget_old(now);
 }
+
+static void after_fork(void)
+{
+    queue_count = 0;
+}
+
+ON_PROCESS_EVENTS(.after_fork = after_fork);

@@ -1,5 +1,6 @@
 #include "sample/wall/wait_ledger.h"
 
+#include "base/hot.h"
 #include "python/gil.h"
 #include "record/recording.h"
 #include "sample/cpu/ledger.h"
@@ -32,6 +33,7 @@ enum {
 #define MOST_POOLED (200 * MILLISECOND)
 
 atomic_bool wait_ledger_is_open;
+atomic_uint wait_ledger_openings;
 static struct pools pools;
 
 static int64_t least(int64_t left, int64_t right)
@@ -57,6 +59,7 @@ void wait_ledger_open(struct thread *thread)
         .cpu_time = thread_cpu_time(thread),
         .queued_time = -1,
     };
+    wait_ledger_openings++;
 }
 
 void wait_ledger_start(void)
@@ -160,6 +163,8 @@ static int64_t advance(struct thread *thread, int64_t now, int64_t cpu_time)
 static void look(struct thread *thread, int64_t now, int64_t round)
 {
     struct thread_wait *wait = &thread->wait;
+    /* Its stack is about to be recorded again, and can be fetched during the system call. */
+    warm_if_present(wait->sample.frames, wait->sample.depth * sizeof *wait->sample.frames);
     int64_t cpu_time = thread_cpu_time(thread);
     if (cpu_time < 0 || cpu_time < wait->cpu_time || now < wait->looked_at)
         return;

@@ -17,6 +17,9 @@ void wait_ledger_look(struct thread *thread, int64_t now, int64_t round);
 /* Whether it has been started, and not yet settled for the last time. False after a fork. */
 extern atomic_bool wait_ledger_is_open;
 
+/* Counts the accounts that have been opened. Nothing else makes a thread due sooner. */
+extern atomic_uint wait_ledger_openings;
+
 /* For a thread that is new or is ending. The caller holds its lock. */
 void wait_ledger_open(struct thread *thread);
 void wait_ledger_close(struct thread *thread);

@@ -9,9 +9,9 @@
 #include "sample/cpu/cpu_clock.h"
 #include "sample/locks/awaited.h"
 #include "sample/locks/contended.h"
-#include "sample/locks/holders.h"
 #include "sample/own_thread.h"
 #include "sample/sampler.h"
+#include "sample/wall/round.h"
 #include "sample/wall/wait_ledger.h"
 #include "sample/wall/wait_site.h"
 
@@ -54,9 +54,7 @@ static void look_at_threads(void)
     int64_t now = time_now(CLOCK_MONOTONIC);
     find_threads(now);
     gil_find();
-    for (struct thread *thread = NULL; (thread = threads_next(thread));)
-        wait_ledger_look(thread, now, now - last_round);
-    holders_charge(now, now - last_round);
+    round_run(now, now - last_round);
     last_round = now;
 }
 
