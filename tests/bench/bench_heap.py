@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from support.build import LIBRARY, compile_program, run
+from support.estimates import Estimate
 from support.measure import print_table, sized, verdict
 from support.peers import conda_environment
 from system.heap.dumps import JEMALLOC, LINK, MB, PROGRAMS, amounts, dumps, only
@@ -17,7 +18,7 @@ WORKLOADS = Path(__file__).with_name("heap")
 PYTHON = "/usr/bin/python3"
 PYTHON_SETTINGS = {"PYTHONHASHSEED": "0"}
 MEMRAY = ["-m", "memray", "run", "-f", "-o", "memray.bin"]
-ROUNDS = sized(11, 1)
+ROUNDS = sized(24, 1)
 MOST_SLOWDOWN = 0.03
 MOST_PYTHON_SLOWDOWN = 0.05
 MOST_NANOSECONDS = 3
@@ -47,16 +48,19 @@ def race(entries):
 
 
 def slowdown(rounds, name):
-    return statistics.median(each[name] / each["plain"] for each in rounds) - 1
+    return Estimate(each[name] / each["plain"] - 1 for each in rounds)
 
 
 def row(name, value, most=None):
-    target = ("", "") if most is None else (f"under {most:.0%}", verdict(value < most))
-    return name, f"{value:+.1%}", *target
+    target = ("", "") if most is None else (f"under {most:.0%}", verdict(value.mean < most))
+    return name, value, *target
 
 
 def races(command, count, **variants):
-    return [race({name: (command, each) for name, each in variants.items()}) for _ in range(count)]
+    """The variants take turns to start first."""
+    entries = [(name, (command, settings)) for name, settings in variants.items()]
+    firsts = (turn % len(entries) for turn in range(count))
+    return [race(dict(entries[first:] + entries[:first])) for first in firsts]
 
 
 def sampler_rows(command):
@@ -72,8 +76,8 @@ def sampler_rows(command):
     plain = {"LD_PRELOAD": str(JEMALLOC)}
     theirs = {**plain, "MALLOC_CONF": "prof:true,prof_final:true"}
     both = {"LD_PRELOAD": f"{LIBRARY} {JEMALLOC}", "HEAPPROFILE": "both"}
-    rounds = races(command, ROUNDS // 2 or 1, plain=plain, theirs=theirs, both=both)
-    yield row("under jemalloc: nprof", slowdown(rounds, "both"))
+    rounds = races(command, ROUNDS, plain=plain, theirs=theirs, both=both)
+    yield row("under jemalloc: nprof", slowdown(rounds, "both"), MOST_SLOWDOWN)
     yield row("under jemalloc: its own sampling", slowdown(rounds, "theirs"))
 
 

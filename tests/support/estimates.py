@@ -13,4 +13,5 @@ class Estimate:
         self.error = statistics.stdev(values) / math.sqrt(len(values)) if values[1:] else math.nan
 
     def __str__(self):
-        return f"{self.mean * 100:.1f} ± {self.error * 100:.1f}%"
+        error = "" if math.isnan(self.error) else f" ± {self.error * 100:.1f}"
+        return f"{self.mean * 100:.1f}{error}%"
