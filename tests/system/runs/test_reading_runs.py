@@ -16,7 +16,7 @@ from support.top import parse_top, top
 
 
 def preload(*command, **settings):
-    return run(command, env={"LD_PRELOAD": LIBRARY, **settings})
+    return run(command, env={"LD_PRELOAD": LIBRARY, "NPROF_HEAP_SAMPLE_BYTES": 1, **settings})
 
 
 def seconds(expected):
@@ -24,9 +24,9 @@ def seconds(expected):
 
 
 def heap(*arguments):
-    """Megabytes, and what was said. A small block that is sampled stands for half of one."""
-    result = nprof("-top", "-unit=B", *arguments)
-    return 10 * round(parse_top(result.stdout).total / 2**20 / 10), result.stderr
+    """The megabytes that workers hold, and what was said."""
+    result = nprof("-top", "-unit=B", "-focus=^allocate$", "-relative_percentages", *arguments)
+    return parse_top(result.stdout).total / 2**20, result.stderr
 
 
 @pytest.mark.parametrize("wrapper", [["nice"], ["timeout", 60], ["sh", "-c", 'cd /; "$@"', "-"]])

@@ -33,6 +33,11 @@ __attribute__((noinline)) void WORK(long milliseconds)
         inlined();
 }
 
+__attribute__((noinline)) void allocate(long megabytes)
+{
+    block = malloc(megabytes << 20);
+}
+
 /* Returns true in the daemon. Its parent waits until it has come out of fork, and so has a file. */
 static int detach(void)
 {
@@ -60,7 +65,7 @@ int main(int count, char **arguments)
             WORK(atol(value));
             steps++;
         } else if (!strcmp(step, "hold") || !strcmp(step, "borrow")) {
-            block = malloc(atol(value) << 20);
+            allocate(atol(value));
             steps++;
             if (*step == 'b')
                 free(block);
