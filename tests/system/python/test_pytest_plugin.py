@@ -66,12 +66,24 @@ def test_own_profile(tmp_path):
     with nprof.profile(tmp_path / "own"):
         burn(0.02)
 """
+PLUGIN = """
+import time
+
+def run_hook():
+    end = time.thread_time() + 0.01
+    while time.thread_time() < end:
+        pass
+
+def pytest_pyfunc_call():
+    run_hook()
+"""
 FAILING = "test_native[51] test_small_objects[110000] test_leak[True] test_bad_limit".split()
 FAILING += ["TestClass::test_method", "TestClass::test_own_failure"]
 
 
 def run_pytest(folder, environment, *flags):
     (folder / "test_it.py").write_text(TESTS)
+    (folder / "conftest.py").write_text(PLUGIN)
     command = [DEBIAN, "-m", "pytest", "-p", "no:hypothesispytest", "--strict-markers", *flags]
     return run(command, cwd=folder, env=environment, check=False).stdout
 
@@ -93,8 +105,8 @@ def test_markers_fail_the_tests_that_pass_their_limits(tmp_path, environment, fl
         assert len(seconds) > 2 and list(seconds.values()) == sorted(seconds.values())[::-1]
         stacks = nprof("-collapsed", tmp_path / "all.pb.gz").stdout
         assert re.search(r"^test_it.py::test_thread;.*;burn", stacks, re.M)
-        tested = [line for line in stacks.splitlines() if "hold_array" in line]
-        assert tested and not any("pytest_pyfunc_call" in line for line in tested)
+        assert "hold_array" in stacks and "run_hook" in stacks
+        assert "pytest_pyfunc_call" not in stacks
 
 
 def test_the_page_can_be_of_the_heap(tmp_path, environment):

@@ -28,7 +28,11 @@ TESTS_ON_PAGE = 50
 
 CLOCKS = {"cpu": time.process_time, "wall": time.perf_counter}
 TITLES = {"cpu": "CPU time", "wall": "wall-clock time", "heap": "peak memory"}
-WITHOUT_PYTEST = r"-hide=/(_?pytest|pluggy|xdist|execnet)/|\brunpy\b|^<string>$"
+# Other plugins, such as anyio's, put hooks of their own around each test.
+WITHOUT_PYTEST = (
+    r"-hide=/(_?pytest|pluggy|xdist|execnet)/|\brunpy\b|^<string>$"
+    r"|\bpytest_(pyfunc|runtest)_call$"
+)
 
 
 class Profiler:
