@@ -1,11 +1,12 @@
 """Reading and merging beside Go pprof, and how both grow at ten times the size."""
 
 import random
+import statistics
 import tempfile
 from pathlib import Path
 
 from support.build import NPROF
-from support.measure import cost_of, print_table, sized, verdict
+from support.measure import Cost, cost_of, print_table, race, sized, verdict
 from support.peers import MORE_PROFILES, go_pprof_path
 from support.profiles import proto_profile
 
@@ -41,11 +42,14 @@ def describe(cost):
     return f"{cost.cpu * 1000:.0f} ms, {cost.memory / 2**20:.0f} MB"
 
 
-def beside_go(work, paths, target):
-    ours, theirs = top_cost(NPROF, paths), top_cost(go_pprof_path(), paths, runs=2)
-    ratio = theirs.cpu / ours.cpu
-    met = ratio >= target and ours.memory <= theirs.memory
-    return work, describe(ours), describe(theirs), f"{ratio:.1f}", target, verdict(met)
+def beside_go(work, paths, target, pairs):
+    tools = NPROF, go_pprof_path()
+    our_memory, their_memory = (top_cost(tool, paths, runs=1).memory for tool in tools)
+    times = race(*([tool, "-top", *paths] for tool in tools), pairs)
+    ours = Cost(statistics.median(times.ours), our_memory)
+    theirs = Cost(statistics.median(times.theirs), their_memory)
+    met = times.ratio >= target and ours.memory <= theirs.memory
+    return work, describe(ours), describe(theirs), times, target, verdict(met)
 
 
 def growth(work, small, large):
@@ -58,8 +62,8 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         workers = worker_profiles(folder, WORKERS)
-        rows = [beside_go("-top on large.cpu", [LARGE], 10)] if LARGE.exists() else []
-        rows.append(beside_go(f"merging {WORKERS:,} profiles", workers, 4))
+        rows = [beside_go("-top on large.cpu", [LARGE], 20, pairs=20)] if LARGE.exists() else []
+        rows.append(beside_go(f"merging {WORKERS:,} profiles", workers, 4, pairs=3))
         print_table(["Work", "nprof", "Go pprof", "Times faster", "Target", ""], rows)
 
         small, large = (

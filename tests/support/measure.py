@@ -1,6 +1,7 @@
 """Measures commands, and prints a benchmark's results as ratios to a peer."""
 
 import os
+import statistics
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -31,6 +32,43 @@ def cost_of(command, env=None, runs=1):
             assert status == 0, command
             costs.append(Cost(usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024))
     return min(costs, key=lambda cost: cost.cpu)
+
+
+def cpu_time_of(command, env=None):
+    """Seconds, with no wrapper's added."""
+    environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
+    quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(command, env=environment, **quiet)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    assert child.returncode == 0, command
+    return usage.ru_utime + usage.ru_stime
+
+
+@dataclass
+class Race:
+    """Each side's CPU seconds, in pairs that ran one after the other."""
+
+    ours: list
+    theirs: list
+
+    @property
+    def ratios(self):
+        return [theirs / ours for ours, theirs in zip(self.ours, self.theirs)]
+
+    @property
+    def ratio(self):
+        return statistics.mean(self.ratios)
+
+    def __str__(self):
+        """The mean ratio, its standard error, and the worst pair's."""
+        error = statistics.stdev(self.ratios) / len(self.ratios) ** 0.5
+        return f"{self.ratio:.1f} ± {error:.1f} (least {min(self.ratios):.1f})"
+
+
+def race(our_command, their_command, pairs, env=None):
+    commands = our_command, their_command
+    times = [[cpu_time_of(each, env) for each in commands] for _ in range(sized(pairs, 2))]
+    return Race(*zip(*times))
 
 
 def print_table(header, rows):

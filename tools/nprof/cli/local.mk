@@ -9,6 +9,7 @@ nprof_SOURCES = %D%/main.c \
 	%D%/first_screen.c %D%/first_screen.h \
 	%D%/generate.c %D%/generate.h \
 	%D%/habits.c %D%/habits.h \
+	%D%/malloc_tuning.c %D%/malloc_tuning.h \
 	%D%/options.c %D%/options.h \
 	%D%/output.c %D%/output.h \
 	%D%/prompt.c %D%/prompt.h \

@@ -5,6 +5,7 @@
 #include "cli/commands/symbols.h"
 #include "cli/generate.h"
 #include "cli/habits.h"
+#include "cli/malloc_tuning.h"
 #include "cli/output.h"
 #include "cli/record_command.h"
 #include "cli/running/commands.h"
@@ -14,15 +15,8 @@
 #include "profile/timeline.h"
 #include "record/preload.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-/* By default malloc gives big blocks back to the kernel at once, and each stage then faults its
- * tables in anew. Keeping them saves a quarter of the page faults on a large profile. */
-enum {
-    LARGEST_REUSED_BLOCK = 16 << 20
-};
 
 static void print_help(void)
 {
@@ -112,9 +106,7 @@ static int run(struct options *options, char **words, GError **error)
 
 int main(int count, char **arguments)
 {
-    mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED_BLOCK);
-    mallopt(M_TOP_PAD, LARGEST_REUSED_BLOCK);
-
+    tune_malloc();
     g_autoptr(GError) error = NULL;
     int status;
     translate_habits(arguments + (count > 0));

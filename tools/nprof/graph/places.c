@@ -4,18 +4,14 @@
 #include "transform/aggregate.h"
 
 /* Strings are interned, so their addresses stand for them. */
-static guint hash_place(gconstpointer key)
+static uint64_t hash_place(const struct place *place)
 {
-    const struct place *place = key;
-    uint64_t parts[] = {(uintptr_t)place->name, (uintptr_t)place->file, (uintptr_t)place->module,
-                        place->address, place->line};
-    uint64_t hash = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        hash = hash_word(hash, parts[i]);
-    return (guint)hash;
+    uint64_t hash =
+        hash_pointer(hash_pointer(hash_word(0, place->address), place->name), place->file);
+    return hash_word(hash_pointer(hash, place->module), place->line);
 }
 
-static gboolean places_are_equal(gconstpointer left, gconstpointer right)
+static bool places_are_equal(const void *left, const void *right)
 {
     const struct place *a = left, *b = right;
     return a->name == b->name && a->file == b->file && a->module == b->module &&
@@ -46,49 +42,56 @@ static struct place describe(const struct location *location, const struct line 
     return place;
 }
 
-static void free_place(gpointer place)
+static const char *title_of(struct places *places, const struct location *location,
+                            const struct line *line)
 {
-    g_free(((struct place *)place)->title);
-    g_free(place);
+    if (frame_name_is_function_name(location, line))
+        return line->function->name;
+    g_autofree char *title = frame_name(location, line);
+    size_t size = strlen(title) + 1;
+    return memcpy(arena_allocate(&places->arena, size), title, size);
 }
 
-static uint32_t intern_place(struct places *places, GHashTable *indices,
-                             const struct location *location, const struct line *line,
-                             bool by_module)
+static struct place *intern_place(struct places *places, struct lookup *known,
+                                  const struct location *location, const struct line *line,
+                                  bool by_module)
 {
     struct place wanted = describe(location, line, by_module);
-    gpointer index;
-    if (g_hash_table_lookup_extended(indices, &wanted, NULL, &index))
-        return GPOINTER_TO_UINT(index);
-    struct place *place = g_memdup2(&wanted, sizeof wanted);
-    place->title = frame_name(location, line);
-    g_hash_table_insert(indices, place, GUINT_TO_POINTER(places->all->len));
-    g_ptr_array_add(places->all, place);
-    return places->all->len - 1;
+    void **slot = lookup_place(known, hash_place(&wanted), places_are_equal, &wanted);
+    if (!*slot) {
+        wanted.index = places->all->len;
+        wanted.title = title_of(places, location, line);
+        *slot = memcpy(arena_allocate(&places->arena, sizeof wanted), &wanted, sizeof wanted);
+        g_ptr_array_add(places->all, *slot);
+    }
+    return *slot;
 }
 
 void places_init(struct places *places, const Profile *profile, bool by_module)
 {
     size_t location_count = profile->locations->len;
-    g_autoptr(GHashTable) indices = g_hash_table_new(hash_place, places_are_equal);
-    GArray *chains = g_array_sized_new(false, false, sizeof(uint32_t), location_count);
-    places->all = g_ptr_array_new_with_free_func(free_place);
-    places->starts = g_new0(uint32_t, location_count + 1);
+    *places = (struct places){.all = g_ptr_array_sized_new(profile->functions->len),
+                              .starts = g_new0(uint32_t, location_count + 1)};
+    for (size_t i = 0; i < location_count; i++) {
+        const struct location *location = profile->locations->pdata[i];
+        places->starts[i + 1] = places->starts[i] + MAX(location->line_count, 1);
+    }
+    uint32_t *link = places->chains = g_new(uint32_t, places->starts[location_count]);
 
+    struct lookup known = {0};
+    lookup_reserve(&known, profile->functions->len);
     for (size_t i = 0; i < location_count; i++) {
         const struct location *location = profile->locations->pdata[i];
         size_t count = MAX(location->line_count, 1);
         for (size_t level = 0; level < count; level++) {
             const struct line *line =
                 location->line_count ? &location->lines[count - 1 - level] : NULL;
-            uint32_t index = intern_place(places, indices, location, line, by_module);
-            struct place *place = places->all->pdata[index];
+            struct place *place = intern_place(places, &known, location, line, by_module);
             place->is_ever_inlined |= level > 0;
-            g_array_append_val(chains, index);
+            *link++ = place->index;
         }
-        places->starts[i + 1] = chains->len;
     }
-    places->chains = (uint32_t *)g_array_free(chains, false);
+    lookup_deinit(&known);
 }
 
 void places_deinit(struct places *places)
@@ -96,4 +99,5 @@ void places_deinit(struct places *places)
     g_ptr_array_unref(places->all);
     g_free(places->starts);
     g_free(places->chains);
+    arena_deinit(&places->arena);
 }

@@ -2,6 +2,7 @@
  * tell apart share one place. */
 #pragma once
 
+#include "profile/arena.h"
 #include "profile/profile.h"
 
 /* A part that is unknown, or finer than the profile's granularity, is "" or 0. */
@@ -11,7 +12,8 @@ struct place {
     uint64_t address;
     int64_t line;
 
-    char *title; /* all of the above, as -top shows it; not yet made printable */
+    const char *title; /* all of the above, as -top shows it; not yet made printable */
+    uint32_t index;    /* in `all` */
     enum function_kind kind;
     bool is_ever_inlined;
 };
@@ -21,7 +23,9 @@ struct places {
     /* Location L is at the places whose indices are in chains[starts[L]] up to, but without,
      * chains[starts[L + 1]]: at least one, the outermost function first. */
     uint32_t *starts, *chains;
+    struct arena arena;
 };
 
+/* They share strings with the profile, which must outlive them. */
 void places_init(struct places *places, const Profile *profile, bool by_module);
 void places_deinit(struct places *places);

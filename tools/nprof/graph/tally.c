@@ -36,23 +36,58 @@ static void add_node(struct tally *tally, uint32_t place)
     g_array_append_val(tally->nodes, node);
 }
 
-/* Each step's node is, so far, the index of its place. */
-static void add_path(struct tally *tally, const struct sample *sample, struct graph_amount amount)
+/* For each location, the index of its place, or NO_NODE if it has inlined code. This saves a cache
+ * miss for nearly every frame. */
+static uint32_t *find_only_places(const struct places *places, size_t location_count)
 {
-    const struct places *places = &tally->places;
-    struct path path = {tally->steps->len, tally->steps->len, amount, sample_is_in_kernel(sample)};
-    for (size_t i = 0; i < sample->depth; i++) {
-        uint32_t location = sample->frames[i]->index;
-        path.end += places->starts[location + 1] - places->starts[location];
+    uint32_t *only_places = g_new(uint32_t, location_count);
+    for (size_t i = 0; i < location_count; i++) {
+        const uint32_t *range = &places->starts[i];
+        only_places[i] = range[1] - range[0] == 1 ? places->chains[range[0]] : NO_NODE;
     }
-    g_array_set_size(tally->steps, path.end);
-    g_array_append_val(tally->paths, path);
+    return only_places;
+}
 
-    struct step *step = &g_array_index(tally->steps, struct step, path.start);
+/* There is room for one step a frame, and inlined code adds its own. Each step's node is, so far,
+ * the index of its place. Returns the end of the steps. */
+static size_t add_steps(struct tally *tally, const uint32_t *only_places,
+                        const struct sample *sample, size_t end)
+{
+    struct location *const *frames = sample->frames;
+    struct step *steps = (struct step *)tally->steps->data;
     for (size_t i = sample->depth; i-- > 0;) {
-        const uint32_t *range = &places->starts[sample->frames[i]->index];
+        uint32_t location = frames[i]->index;
+        if (only_places[location] != NO_NODE) {
+            steps[end++] = (struct step){only_places[location], false};
+            continue;
+        }
+        const uint32_t *range = &tally->places.starts[location];
+        g_array_set_size(tally->steps, tally->steps->len + (range[1] - range[0] - 1));
+        steps = (struct step *)tally->steps->data;
         for (uint32_t link = range[0]; link < range[1]; link++)
-            *step++ = (struct step){places->chains[link], link > range[0]};
+            steps[end++] = (struct step){tally->places.chains[link], link > range[0]};
+    }
+    return end;
+}
+
+static void add_paths(struct tally *tally, const Profile *profile,
+                      const struct graph_options *options)
+{
+    size_t frame_count = 0, end = 0;
+    for (size_t i = 0; i < profile->samples->len; i++)
+        frame_count += profile_sample(profile, i)->depth;
+    g_array_set_size(tally->steps, frame_count);
+    g_autofree uint32_t *only_places = find_only_places(&tally->places, profile->locations->len);
+    for (size_t i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile_sample(profile, i);
+        struct graph_amount amount = {sample->values[options->sample_index],
+                                      options->mean ? sample->values[0] : 0};
+        if (!sample->depth || !(amount.sum || amount.divisor))
+            continue;
+        struct path path = {end, add_steps(tally, only_places, sample, end), amount,
+                            sample_is_in_kernel(sample)};
+        g_array_append_val(tally->paths, path);
+        end = path.end;
     }
 }
 
@@ -76,39 +111,41 @@ static void add_tree_nodes(struct tally *tally)
 static void count_nodes(struct tally *tally)
 {
     const struct step *steps = (struct step *)tally->steps->data;
-    /* A path's end names it, so that recursion counts once. */
-    g_autofree uint32_t *last_path = g_new0(uint32_t, tally->nodes->len);
+    /* Apart from the nodes, so that they fit the processor's cache. */
+    g_autofree struct node_total {
+        struct graph_amount cumulative;
+        uint32_t last_path; /* its end, so that recursion counts once */
+    } *totals = g_new0(struct node_total, tally->nodes->len);
     for (size_t i = 0; i < tally->paths->len; i++) {
         struct path path = g_array_index(tally->paths, struct path, i);
         for (size_t at = path.start; at < path.end; at++) {
-            uint32_t id = steps[at].node;
-            if (last_path[id] != path.end)
-                add_amount(&node_at(tally, id)->cumulative, path.amount);
-            last_path[id] = path.end;
+            struct node_total *total = &totals[steps[at].node];
+            /* A branch on recursion would often be mispredicted. */
+            int64_t mask = -(int64_t)(total->last_path != path.end);
+            add_amount(&total->cumulative,
+                       (struct graph_amount){path.amount.sum & mask, path.amount.divisor & mask});
+            total->last_path = path.end;
         }
         struct graph_node *leaf = node_at(tally, steps[path.end - 1].node);
         add_amount(&leaf->flat, path.amount);
         if (path.is_in_kernel)
             leaf->in_kernel = add_values(leaf->in_kernel, path.amount.sum);
     }
+    for (size_t id = 0; id < tally->nodes->len; id++)
+        node_at(tally, id)->cumulative = totals[id].cumulative;
 }
 
 void tally_init(struct tally *tally, const Profile *profile, const struct graph_options *options)
 {
     *tally = (struct tally){
-        .nodes = g_array_new(false, false, sizeof(struct graph_node)),
-        .paths = g_array_new(false, false, sizeof(struct path)),
+        .nodes =
+            g_array_sized_new(false, false, sizeof(struct graph_node), profile->functions->len),
+        .paths = g_array_sized_new(false, false, sizeof(struct path), profile->samples->len),
         .steps = g_array_new(false, false, sizeof(struct step)),
         .edges = g_array_new(false, false, sizeof(struct graph_edge)),
     };
     places_init(&tally->places, profile, options->by_module);
-    for (size_t i = 0; i < profile->samples->len; i++) {
-        const struct sample *sample = profile_sample(profile, i);
-        struct graph_amount amount = {sample->values[options->sample_index],
-                                      options->mean ? sample->values[0] : 0};
-        if (sample->depth && (amount.sum || amount.divisor))
-            add_path(tally, sample, amount);
-    }
+    add_paths(tally, profile, options);
     if (options->call_tree)
         add_tree_nodes(tally);
     else
@@ -161,7 +198,8 @@ static void count_edges(struct tally *tally, const bool *kept, bool inlined_only
     g_autofree bool *wanted = g_new(bool, tally->nodes->len);
     bool any_wanted = false;
     for (size_t id = 0; id < tally->nodes->len; id++) {
-        wanted[id] = !inlined_only || node_at(tally, id)->place->is_ever_inlined;
+        wanted[id] =
+            (!kept || kept[id]) && (!inlined_only || node_at(tally, id)->place->is_ever_inlined);
         any_wanted |= wanted[id];
     }
 

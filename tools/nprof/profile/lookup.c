@@ -12,13 +12,15 @@ void lookup_deinit(struct lookup *table)
     *table = (struct lookup){0};
 }
 
-void lookup_grow(struct lookup *table)
+void lookup_reserve(struct lookup *table, size_t more)
 {
+    if (table->count + more < table->capacity / 2)
+        return;
     /* `count` includes places that were handed out and left empty. */
     struct lookup grown = {.capacity = SMALLEST_CAPACITY};
     for (size_t index = 0; index < table->capacity; index++)
         grown.count += table->slots[index].item != NULL;
-    while (grown.capacity < grown.count * 4)
+    while (grown.capacity < 2 * (grown.count + MAX(grown.count, more)))
         grown.capacity *= 2;
     grown.slots = g_new0(struct lookup_slot, grown.capacity);
 

@@ -17,7 +17,9 @@ struct lookup {
 };
 
 void lookup_deinit(struct lookup *table);
-void lookup_grow(struct lookup *table);
+
+/* Makes room for more items at once, which is faster than growing step by step. */
+void lookup_reserve(struct lookup *table, size_t more);
 
 /* Folds a word into a hash. For a given `hash`, no two words give the same result. */
 static inline uint64_t hash_word(uint64_t hash, uint64_t word)
@@ -41,7 +43,7 @@ static inline void **lookup_place(struct lookup *table, uint64_t hash,
 {
     /* Linear probing stays short while half the slots are free. */
     if (table->count >= table->capacity / 2)
-        lookup_grow(table);
+        lookup_reserve(table, 1);
     for (size_t index = hash;; index++) {
         struct lookup_slot *slot = &table->slots[index & (table->capacity - 1)];
         if (!slot->item) {

@@ -70,6 +70,12 @@ void profile_free(Profile *profile)
     g_free(profile);
 }
 
+void profile_reserve(Profile *profile, size_t strings, size_t functions)
+{
+    lookup_reserve(&profile->storage->strings, strings);
+    lookup_reserve(&profile->storage->functions, functions);
+}
+
 void *profile_allocate(Profile *profile, size_t size)
 {
     return memset(arena_allocate(&profile->storage->arena, size), 0, size);
@@ -105,8 +111,10 @@ const char *profile_intern_bytes(Profile *profile, const char *text, size_t leng
         return empty_string;
     void **place = lookup_place(&profile->storage->strings, hash_bytes(0, text, key.length),
                                 string_matches, &key);
-    if (!*place)
-        *place = memcpy(profile_allocate(profile, key.length + 1), text, key.length);
+    if (!*place) {
+        *place = arena_allocate(&profile->storage->arena, key.length + 1);
+        *(char *)mempcpy(*place, text, key.length) = '\0';
+    }
     return *recent_string(profile, *place) = *place;
 }
 
@@ -177,16 +185,25 @@ void profile_copy_lines(Profile *profile, struct location *location, const struc
             profile_intern_function(profile, other->lines[index].function);
 }
 
-void profile_add_sample(Profile *profile, struct location *const *frames, size_t depth,
-                        const struct label_set *labels, const int64_t *values)
+struct location **profile_add_blank_sample(Profile *profile, size_t depth,
+                                           const struct label_set *labels, const int64_t *values)
 {
     struct sample sample = {
         .depth = depth,
-        .frames = keep_copy(profile, frames, depth * sizeof(struct location *)),
+        .frames = arena_allocate(&profile->storage->arena, depth * sizeof(struct location *)),
         .labels = labels ? labels : &no_labels,
         .values = keep_copy(profile, values, profile->sample_types->len * sizeof *values),
     };
     g_array_append_val(profile->samples, sample);
+    return sample.frames;
+}
+
+void profile_add_sample(Profile *profile, struct location *const *frames, size_t depth,
+                        const struct label_set *labels, const int64_t *values)
+{
+    struct location **copy = profile_add_blank_sample(profile, depth, labels, values);
+    if (depth)
+        memcpy(copy, frames, depth * sizeof(struct location *));
 }
 
 void profile_add_loss(Profile *profile, const char *cause, int64_t value)
@@ -210,16 +227,10 @@ static bool function_matches(const void *item, const void *key)
            left->kind == right->kind;
 }
 
-struct function *profile_intern_function(Profile *profile, const struct function *function)
+struct function *profile_find_or_add_function(Profile *profile, const struct function *function)
 {
     struct function key = *function;
     key.index = profile->functions->len;
-    key.name = profile_intern(profile, function->name);
-    key.system_name = function->system_name == function->name
-                          ? key.name
-                          : profile_intern(profile, function->system_name);
-    key.file = profile_intern(profile, function->file);
-
     uint64_t hash = hash_pointer(hash_pointer(0, key.name), key.system_name);
     hash = hash_word(hash_pointer(hash, key.file), key.start_line);
     void **place = lookup_place(&profile->storage->functions, hash, function_matches, &key);
@@ -228,6 +239,17 @@ struct function *profile_intern_function(Profile *profile, const struct function
         g_ptr_array_add(profile->functions, *place);
     }
     return *place;
+}
+
+struct function *profile_intern_function(Profile *profile, const struct function *function)
+{
+    struct function key = *function;
+    key.name = profile_intern(profile, function->name);
+    key.system_name = function->system_name == function->name
+                          ? key.name
+                          : profile_intern(profile, function->system_name);
+    key.file = profile_intern(profile, function->file);
+    return profile_find_or_add_function(profile, &key);
 }
 
 static int compare_label_keys(const void *left, const void *right)

@@ -163,6 +163,9 @@ Profile *profile_copy(const Profile *profile);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
+/* Saves time if about this many are to be added. */
+void profile_reserve(Profile *profile, size_t strings, size_t functions);
+
 /* Zeroed memory that lives as long as the profile. */
 void *profile_allocate(Profile *profile, size_t size);
 const char *profile_intern(Profile *profile, const char *text);
@@ -180,6 +183,9 @@ void profile_copy_lines(Profile *profile, struct location *location, const struc
 /* `labels` may be NULL. */
 void profile_add_sample(Profile *profile, struct location *const *frames, size_t depth,
                         const struct label_set *labels, const int64_t *values);
+/* The same, but returns the frames for the caller to fill in. */
+struct location **profile_add_blank_sample(Profile *profile, size_t depth,
+                                           const struct label_set *labels, const int64_t *values);
 /* Adds to the cause's total. */
 void profile_add_loss(Profile *profile, const char *cause, int64_t value);
 /* Unless it has one with that id and name. */
@@ -190,6 +196,8 @@ struct location *profile_add_named_location(Profile *profile, const struct funct
 
 /* These return the existing object if there is an equal one. */
 struct function *profile_intern_function(Profile *profile, const struct function *function);
+/* Faster, for a function whose strings are this profile's already. */
+struct function *profile_find_or_add_function(Profile *profile, const struct function *function);
 const struct label_set *profile_intern_labels(Profile *profile, const struct label *labels,
                                               size_t count);
 

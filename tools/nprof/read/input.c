@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 enum {
     STEP_BYTES = 64 * 1024, /* what a pipe holds */
     /* Profiles shrink 3 to 50 times and bombs 1,000 times. A small file may shrink at any rate. */
+    MAX_USUAL_INFLATION = 50,
     MAX_INFLATION = 250,
     ANY_INFLATION_BYTES = 64 << 20,
     CHECKED_START_BYTES = 64 << 20,    /* more than any first line or record */
@@ -136,8 +138,35 @@ static bool inflate_members(z_stream *stream, GByteArray *output, bool *is_cut, 
     }
 }
 
+/* libdeflate is three times as fast as zlib, but needs the size beforehand, and saves nothing of a
+ * cut file. Returns NULL unless this is one whole member, of a size that is plainly allowed. */
+static GBytes *gunzip_at_once(GBytes *bytes)
+{
+    size_t size, used;
+    const uint8_t *data = g_bytes_get_data(bytes, &size);
+    uint32_t trailer;
+    if (size < sizeof trailer)
+        return NULL;
+    memcpy(&trailer, data + size - sizeof trailer, sizeof trailer);
+    size_t plain_size = GUINT32_FROM_LE(trailer);
+    if (plain_size == 0 || plain_size > READ_MAX_BYTES || plain_size / MAX_USUAL_INFLATION > size)
+        return NULL;
+
+    g_autofree uint8_t *plain = g_try_malloc(plain_size);
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool is_whole = plain && inflater &&
+                    libdeflate_gzip_decompress_ex(inflater, data, size, plain, plain_size, &used,
+                                                  NULL) == LIBDEFLATE_SUCCESS &&
+                    used == size;
+    libdeflate_free_decompressor(inflater);
+    return is_whole ? g_bytes_new_take(g_steal_pointer(&plain), plain_size) : NULL;
+}
+
 static GBytes *gunzip(GBytes *bytes, bool *is_cut, GError **error)
 {
+    GBytes *plain = gunzip_at_once(bytes);
+    if (plain)
+        return plain;
     z_stream stream = {
         .next_in = g_bytes_get_data(bytes, NULL),
         .avail_in = g_bytes_get_size(bytes),

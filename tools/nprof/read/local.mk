@@ -5,7 +5,7 @@ libstages_a_SOURCES += \
 	%D%/input.c %D%/input.h \
 	%D%/origin.c %D%/origin.h \
 	%D%/proto.c %D%/proto.h \
-	%D%/proto_fields.c %D%/proto_fields.h \
+	%D%/proto_messages.c %D%/proto_messages.h %D%/proto_fields.h \
 	%D%/proto_timeline.c %D%/proto_timeline.h \
 	%D%/read.c %D%/read.h \
 	%D%/source.h \
@@ -35,4 +35,4 @@ libstages_a_SOURCES += \
 	%D%/text/named.c %D%/text/named.h \
 	%D%/text/text.c %D%/text/text.h
 include %D%/perf/local.mk
-TOOL_LIBS += $(ZLIB_LIBS)
+TOOL_LIBS += $(ZLIB_LIBS) $(DEFLATE_LIBS)

@@ -1,10 +1,10 @@
 #include "read/proto.h"
 
 #include "profile/arena.h"
+#include "profile/lookup.h"
 #include "profile/profile.pb-c.h"
-#include "read/addresses.h"
 #include "read/cpu/causes.h"
-#include "read/proto_fields.h"
+#include "read/proto_messages.h"
 #include "read/proto_timeline.h"
 
 enum field_number {
@@ -23,6 +23,8 @@ enum {
     /* Merging compares each with each. Real profiles have up to ten. */
     MAX_SAMPLE_TYPES = 256,
     MAX_LOSS_CAUSES = 256,
+    /* A file's entries may all be equal, so their number is trusted only this far. */
+    MOST_RESERVED = 1 << 16,
 };
 
 /* Objects by id. Most writers count from 1, which needs no hashing. */
@@ -35,10 +37,10 @@ struct proto_reader {
     struct source *source;
     Profile *profile;
     struct arena arena; /* holds one unpacked message */
+    struct proto_scratch scratch;
     GPtrArray *strings;
     struct id_table mappings, functions, locations;
-    StackBuilder stack;
-    GArray *scratch_lines, *scratch_labels;
+    GArray *scratch_labels;
     struct location *missing_location;
     struct proto_cursor timeline; /* from the first of its fields on */
     const char *damage;           /* the first fault found */
@@ -57,7 +59,7 @@ static void note_missing(struct proto_reader *reader, const char *damage)
         note_damage(reader, damage);
 }
 
-static void *id_find(struct id_table *table, uint64_t id)
+static inline void *id_find(struct id_table *table, uint64_t id)
 {
     if (id - 1 < table->in_order->len)
         return table->in_order->pdata[id - 1];
@@ -81,9 +83,9 @@ static void id_table_deinit(struct id_table *table)
     lookup_deinit(&table->others);
 }
 
-static const char *string_at(struct proto_reader *reader, int64_t index)
+static const char *string_at(struct proto_reader *reader, uint64_t index)
 {
-    if ((uint64_t)index < reader->strings->len)
+    if (index < reader->strings->len)
         return reader->strings->pdata[index];
     note_missing(reader, "a string is missing");
     return profile_intern(reader->profile, NULL);
@@ -98,25 +100,28 @@ static void free_nothing(G_GNUC_UNUSED void *arena, G_GNUC_UNUSED void *object)
 {
 }
 
-/* The result lasts until the next call. */
-static void *unpack(struct proto_reader *reader, const ProtobufCMessageDescriptor *descriptor,
-                    const uint8_t *data, size_t size)
+static bool check_size(struct proto_reader *reader, struct proto_cursor bytes)
 {
-    if (size > MAX_MESSAGE_BYTES) {
+    bool fits = bytes.end - bytes.next <= MAX_MESSAGE_BYTES;
+    if (!fits)
         note_damage(reader, "a record is larger than the limit of 4 MiB");
-        return NULL;
-    }
-    arena_reset(&reader->arena);
-    ProtobufCAllocator allocator = {allocate, free_nothing, &reader->arena};
-    void *message = protobuf_c_message_unpack(descriptor, &allocator, size, data);
-    if (!message)
-        note_damage(reader, "a record is malformed");
-    return message;
+    return fits;
 }
 
-static void read_mapping(struct proto_reader *reader, const void *unpacked)
+/* The result lasts until the next call. NULL if the message is malformed. */
+static void *unpack(struct proto_reader *reader, const ProtobufCMessageDescriptor *descriptor,
+                    struct proto_cursor bytes)
 {
-    const Wire__Mapping *message = unpacked;
+    arena_reset(&reader->arena);
+    ProtobufCAllocator allocator = {allocate, free_nothing, &reader->arena};
+    return protobuf_c_message_unpack(descriptor, &allocator, bytes.end - bytes.next, bytes.next);
+}
+
+static bool read_mapping(struct proto_reader *reader, struct proto_cursor bytes)
+{
+    const Wire__Mapping *message = unpack(reader, &wire__mapping__descriptor, bytes);
+    if (!message)
+        return false;
     g_autofree char *build_id = g_ascii_strdown(string_at(reader, message->build_id), -1);
     struct mapping mapping = {
         .start = message->memory_start,
@@ -135,68 +140,76 @@ static void read_mapping(struct proto_reader *reader, const void *unpacked)
     };
     id_define(reader, &reader->mappings, message->id,
               profile_add_mapping(reader->profile, &mapping));
+    return true;
 }
 
-static void read_function(struct proto_reader *reader, const void *unpacked)
+static bool read_function(struct proto_reader *reader, struct proto_cursor bytes)
 {
-    const Wire__Function *message = unpacked;
+    struct function_message message;
+    if (!decode_function(bytes, &message))
+        return false;
     struct function function = {
-        .name = string_at(reader, message->name),
-        .system_name = string_at(reader, message->system_name),
-        .file = string_at(reader, message->filename),
-        .start_line = message->start_line,
-        .kind = message->kind <= FUNCTION_MARKER ? message->kind : FUNCTION_NATIVE,
+        .name = string_at(reader, message.name),
+        .system_name = string_at(reader, message.system_name),
+        .file = string_at(reader, message.file),
+        .start_line = (int64_t)message.start_line,
+        .kind = message.kind <= FUNCTION_MARKER ? message.kind : FUNCTION_NATIVE,
     };
-    if ((uint64_t)message->name < reader->strings->len)
-        id_define(reader, &reader->functions, message->id,
-                  profile_intern_function(reader->profile, &function));
+    if (message.name < reader->strings->len)
+        id_define(reader, &reader->functions, message.id,
+                  profile_find_or_add_function(reader->profile, &function));
+    return true;
 }
 
-static void read_location(struct proto_reader *reader, const void *unpacked)
+static bool read_location(struct proto_reader *reader, struct proto_cursor bytes)
 {
-    const Wire__Location *message = unpacked;
-    struct mapping *mapping = id_find(&reader->mappings, message->mapping_id);
-    struct location *location = profile_add_location(reader->profile, mapping, message->address);
-    location->is_folded = message->is_folded;
-    id_define(reader, &reader->locations, message->id, location);
+    struct location_message message;
+    if (!decode_location(bytes, &reader->scratch, &message))
+        return false;
+    struct mapping *mapping = id_find(&reader->mappings, message.mapping_id);
+    struct location *location = profile_add_location(reader->profile, mapping, message.address);
+    location->is_folded = message.is_folded;
+    id_define(reader, &reader->locations, message.id, location);
 
-    if (reader->scratch_lines->len < message->n_line)
-        g_array_set_size(reader->scratch_lines, message->n_line);
-    struct line *lines = (struct line *)reader->scratch_lines->data;
-    size_t count = 0;
-    for (size_t index = 0; index < message->n_line; index++) {
-        const Wire__Line *line = message->line[index];
+    location->lines = profile_allocate(reader->profile, message.line_count * sizeof(struct line));
+    for (size_t index = 0; index < message.line_count; index++) {
+        const struct line_message *line = &message.lines[index];
         struct function *function = id_find(&reader->functions, line->function_id);
         if (function)
-            lines[count++] = (struct line){function, line->line, line->column};
+            location->lines[location->line_count++] =
+                (struct line){function, (int64_t)line->number, (int64_t)line->column};
         else if (line->function_id)
             note_missing(reader, "a function is missing");
     }
-    profile_set_lines(reader->profile, location, lines, count);
+    return true;
 }
 
-static void read_process(struct proto_reader *reader, const void *unpacked)
+static bool read_process(struct proto_reader *reader, struct proto_cursor bytes)
 {
-    const Wire__Process *message = unpacked;
-    profile_add_process(reader->profile,
-                        &(struct process){message->id, string_at(reader, message->name),
-                                          string_at(reader, message->command)});
+    const Wire__Process *message = unpack(reader, &wire__process__descriptor, bytes);
+    if (message)
+        profile_add_process(reader->profile,
+                            &(struct process){message->id, string_at(reader, message->name),
+                                              string_at(reader, message->command)});
+    return message != NULL;
 }
 
-static const struct label_set *read_labels(struct proto_reader *reader, const Wire__Sample *message)
+static const struct label_set *read_labels(struct proto_reader *reader,
+                                           const struct sample_message *message)
 {
-    if (reader->scratch_labels->len < message->n_label)
-        g_array_set_size(reader->scratch_labels, message->n_label);
+    if (reader->scratch_labels->len < message->label_count)
+        g_array_set_size(reader->scratch_labels, message->label_count);
     struct label *labels = (struct label *)reader->scratch_labels->data;
     size_t count = 0;
-    for (size_t index = 0; index < message->n_label; index++) {
-        const Wire__Label *label = message->label[index];
+    for (size_t index = 0; index < message->label_count; index++) {
+        const struct label_message *label = &message->labels[index];
         const char *key = string_at(reader, label->key);
-        if (label->str || label->is_empty_text)
-            labels[count++] = (struct label){.key = key, .text = string_at(reader, label->str)};
-        else if (label->num || label->num_unit) /* as in pprof, a bare 0 is no label */
-            labels[count++] = (struct label){
-                .key = key, .number = label->num, .unit = string_at(reader, label->num_unit)};
+        if (label->text || label->is_empty_text)
+            labels[count++] = (struct label){.key = key, .text = string_at(reader, label->text)};
+        else if (label->number || label->unit) /* as in pprof, a bare 0 is no label */
+            labels[count++] = (struct label){.key = key,
+                                             .number = (int64_t)label->number,
+                                             .unit = string_at(reader, label->unit)};
     }
     return profile_intern_labels(reader->profile, labels, count);
 }
@@ -209,20 +222,26 @@ static struct location *missing_location(struct proto_reader *reader)
     return reader->missing_location;
 }
 
-static void read_sample(struct proto_reader *reader, const void *unpacked)
+static bool read_sample(struct proto_reader *reader, struct proto_cursor bytes)
 {
-    const Wire__Sample *message = unpacked;
-    if (message->n_value != reader->profile->sample_types->len) {
+    struct sample_message message;
+    if (!decode_sample(bytes, &reader->scratch, &message))
+        return false;
+    if (message.value_count != reader->profile->sample_types->len) {
         note_damage(reader, "a sample does not have one value for each sample type");
-        return;
+        return false;
     }
-    for (size_t index = 0; index < message->n_location_id; index++) {
-        struct location *location = id_find(&reader->locations, message->location_id[index]);
-        stack_builder_push(&reader->stack, location ? location : missing_location(reader));
-    }
-    if (!stack_builder_add_sample(&reader->stack, read_labels(reader, message), message->value,
-                                  NULL))
+    if (message.location_count > READ_MAX_DEPTH) {
         note_damage(reader, "a stack is deeper than the limit");
+        return false;
+    }
+    const struct label_set *labels = read_labels(reader, &message);
+    struct location **frames = profile_add_blank_sample(reader->profile, message.location_count,
+                                                        labels, (const int64_t *)message.values);
+    for (size_t index = 0; index < message.location_count; index++)
+        frames[index] =
+            id_find(&reader->locations, message.location_ids[index]) ?: missing_location(reader);
+    return true;
 }
 
 static void read_sample_types(struct proto_reader *reader, const Wire__Profile *message)
@@ -239,9 +258,15 @@ static void read_sample_types(struct proto_reader *reader, const Wire__Profile *
     }
 }
 
-static void read_header(struct proto_reader *reader, const Wire__Profile *message)
+static void read_header(struct proto_reader *reader, struct proto_cursor bytes)
 {
     Profile *profile = reader->profile;
+    const Wire__Profile *message =
+        check_size(reader, bytes) ? unpack(reader, &wire__profile__descriptor, bytes) : NULL;
+    if (!message) {
+        note_damage(reader, "a record is malformed");
+        return;
+    }
     if (message->n_sample_type == 0)
         note_damage(reader, "it has no sample types");
     if (message->n_sample_type > MAX_SAMPLE_TYPES || message->n_loss > MAX_LOSS_CAUSES)
@@ -270,79 +295,87 @@ static void read_header(struct proto_reader *reader, const Wire__Profile *messag
                          message->loss[index]->value);
 }
 
-/* In the order in which they refer to each other; a file may have any. */
-static const struct table {
-    enum field_number field;
-    const ProtobufCMessageDescriptor *descriptor;
-    void (*read)(struct proto_reader *reader, const void *unpacked);
-} tables[] = {
-    {FIELD_MAPPING, &wire__mapping__descriptor, read_mapping},
-    {FIELD_FUNCTION, &wire__function__descriptor, read_function},
-    {FIELD_LOCATION, &wire__location__descriptor, read_location},
-    {FIELD_SAMPLE, &wire__sample__descriptor, read_sample},
-    {FIELD_PROCESS, &wire__process__descriptor, read_process},
+static bool read_string(struct proto_reader *reader, struct proto_cursor bytes)
+{
+    size_t size = bytes.end - bytes.next;
+    if (reader->strings->len == 0 && size > 0)
+        note_damage(reader, "its first string is not empty");
+    const char *text = profile_intern_bytes(reader->profile, (const char *)bytes.next, size);
+    g_ptr_array_add(reader->strings, (char *)text);
+    return true;
+}
+
+/* The part of the file that holds all entries of one table, and perhaps other fields. */
+struct extent {
+    struct proto_cursor fields;
+    size_t count;
 };
 
-/* Where a table's field has its span. No field has the number 0. */
-static size_t span_of(uint64_t field)
+/* Where a table's field has its extent. No field has the number 0. */
+static size_t extent_index(uint64_t field)
 {
     return field == FIELD_PROCESS ? 0 : field;
 }
 
-static void read_table(struct proto_reader *reader, const struct table *table,
-                       struct proto_cursor cursor)
+/* `read_entry` returns false if the entry is malformed. */
+static void read_table(struct proto_reader *reader, const struct extent *extents,
+                       enum field_number number,
+                       bool (*read_entry)(struct proto_reader *, struct proto_cursor))
 {
+    struct proto_cursor cursor = extents[extent_index(number)].fields;
     struct proto_field field;
     while (!reader->damage && proto_next_field(&cursor, &field) == PROTO_FIELD) {
-        if (field.number != table->field)
-            continue;
-        void *message = unpack(reader, table->descriptor, field.contents, field.size);
-        if (message)
-            table->read(reader, message);
+        struct proto_cursor bytes = proto_contents(&field);
+        if (field.number == number && (number == FIELD_STRING || check_size(reader, bytes)) &&
+            !read_entry(reader, bytes))
+            note_damage(reader, "a record is malformed");
     }
 }
 
-static void read_string(struct proto_reader *reader, const struct proto_field *field)
-{
-    if (reader->strings->len == 0 && field->size > 0)
-        note_damage(reader, "its first string is not empty");
-    const char *text =
-        profile_intern_bytes(reader->profile, (const char *)field->contents, field->size);
-    g_ptr_array_add(reader->strings, (char *)text);
-}
-
-/* Reads the strings and the header, and finds the span of the file that each table lies in. */
-static void read_first_pass(struct proto_reader *reader, struct proto_cursor spans[FIELD_STRING])
+/* Finds each table's extent, and gathers the other fields in `header`. */
+static void survey(struct proto_reader *reader, struct extent *extents, GByteArray *header)
 {
     struct source *source = reader->source;
     struct proto_cursor cursor = {source->data, source->data + source->size};
-    g_autoptr(GByteArray) header = g_byte_array_new();
     struct proto_field field;
     enum proto_step step;
     while ((step = proto_next_field(&cursor, &field)) == PROTO_FIELD) {
-        if (is_timeline_field(&field)) {
+        size_t index = extent_index(field.number);
+        if (field.number != FIELD_SAMPLE_TYPE && index <= FIELD_STRING) {
+            if (!field.is_delimited)
+                note_damage(reader, "a record is malformed");
+            extents[index].fields =
+                (struct proto_cursor){extents[index].fields.next ?: field.start, cursor.next};
+            extents[index].count++;
+        } else if (is_timeline_field(&field)) {
             if (!reader->timeline.next)
                 reader->timeline = (struct proto_cursor){field.start, cursor.end};
-        } else if (field.number == FIELD_SAMPLE_TYPE || span_of(field.number) > FIELD_STRING) {
-            if (header->len <= MAX_MESSAGE_BYTES)
-                g_byte_array_append(header, field.start, cursor.next - field.start);
-        } else if (!field.is_delimited) {
-            note_damage(reader, "a record is malformed");
-        } else if (field.number == FIELD_STRING) {
-            read_string(reader, &field);
-        } else {
-            struct proto_cursor *span = &spans[span_of(field.number)];
-            *span = (struct proto_cursor){span->next ?: field.start, cursor.next};
+        } else if (header->len <= MAX_MESSAGE_BYTES) {
+            g_byte_array_append(header, field.start, cursor.next - field.start);
         }
     }
     if (step == PROTO_INVALID)
         note_damage(reader, "a record is malformed");
     /* Every whole profile has the empty string, and most writers put the strings last. */
-    source->is_cut |= step == PROTO_CUT || reader->strings->len == 0;
+    source->is_cut |= step == PROTO_CUT || extents[FIELD_STRING].count == 0;
+}
 
-    Wire__Profile *message = unpack(reader, &wire__profile__descriptor, header->data, header->len);
-    if (message)
-        read_header(reader, message);
+static void read_fields(struct proto_reader *reader)
+{
+    struct extent extents[FIELD_STRING + 1] = {0};
+    g_autoptr(GByteArray) header = g_byte_array_new();
+    survey(reader, extents, header);
+    profile_reserve(reader->profile, MIN(extents[FIELD_STRING].count, MOST_RESERVED),
+                    MIN(extents[FIELD_FUNCTION].count, MOST_RESERVED));
+
+    /* In the order in which they refer to each other; a file may have any. */
+    read_table(reader, extents, FIELD_STRING, read_string);
+    read_header(reader, (struct proto_cursor){header->data, header->data + header->len});
+    read_table(reader, extents, FIELD_MAPPING, read_mapping);
+    read_table(reader, extents, FIELD_FUNCTION, read_function);
+    read_table(reader, extents, FIELD_LOCATION, read_location);
+    read_table(reader, extents, FIELD_SAMPLE, read_sample);
+    read_table(reader, extents, FIELD_PROCESS, read_process);
 }
 
 static void mark_program(Profile *profile)
@@ -362,7 +395,7 @@ bool proto_recognize(struct source *source)
     while (proto_next_field(&cursor, &field) == PROTO_FIELD) {
         if (field.number != FIELD_SAMPLE_TYPE || !field.is_delimited)
             continue;
-        cursor = (struct proto_cursor){field.contents, field.contents + field.size};
+        cursor = proto_contents(&field);
         while (proto_next_field(&cursor, &field) == PROTO_FIELD)
             if (field.is_delimited || field.number > wire__value_type__descriptor.n_fields + 1)
                 return false;
@@ -380,14 +413,9 @@ bool proto_read(struct source *source, Profile *profile, GError **error)
         .mappings.in_order = g_ptr_array_new(),
         .functions.in_order = g_ptr_array_new(),
         .locations.in_order = g_ptr_array_new(),
-        .stack.profile = profile,
-        .scratch_lines = g_array_new(false, false, sizeof(struct line)),
         .scratch_labels = g_array_new(false, false, sizeof(struct label)),
     };
-    struct proto_cursor spans[FIELD_STRING] = {0};
-    read_first_pass(&reader, spans);
-    for (size_t index = 0; index < G_N_ELEMENTS(tables); index++)
-        read_table(&reader, &tables[index], spans[span_of(tables[index].field)]);
+    read_fields(&reader);
     mark_program(profile);
     if (!reader.damage)
         proto_read_timeline(profile, reader.timeline, reader.strings);
@@ -397,8 +425,7 @@ bool proto_read(struct source *source, Profile *profile, GError **error)
     id_table_deinit(&reader.mappings);
     id_table_deinit(&reader.functions);
     id_table_deinit(&reader.locations);
-    stack_builder_deinit(&reader.stack);
-    g_array_unref(reader.scratch_lines);
+    g_free(reader.scratch.data);
     g_array_unref(reader.scratch_labels);
     return !reader.damage || fail(error, "this profile.proto cannot be read: %s", reader.damage);
 }

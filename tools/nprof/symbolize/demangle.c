@@ -232,6 +232,12 @@ char *scoped_name(const char *scope, const char *name, enum demangle_style style
     return g_string_free(whole, false);
 }
 
+/* Spares the names of C, Go and Python the copies that demangled_name makes. */
+static bool is_plain_name(const char *name)
+{
+    return name[0] != '_' && !strpbrk(name, "<[:");
+}
+
 void demangle_profile(Profile *profile, enum demangle_style style, bool force)
 {
     /* Functions are interned by their fields, so each is replaced, not changed. */
@@ -241,6 +247,8 @@ void demangle_profile(Profile *profile, enum demangle_style style, bool force)
         struct function function = *(renamed[i] = profile->functions->pdata[i]);
         bool has_own_name = *function.name && function.name != function.system_name;
         if (function.kind != FUNCTION_NATIVE || !*function.system_name || (has_own_name && !force))
+            continue;
+        if (function.name == function.system_name && is_plain_name(function.name))
             continue;
         g_autofree char *name = demangled_name(function.system_name, style);
         if (!g_str_equal(name, function.name)) {

@@ -44,12 +44,18 @@ void aggregate_profile(Profile *profile, enum granularity granularity, bool no_i
     }
 }
 
+bool frame_name_is_function_name(const struct location *location, const struct line *line)
+{
+    return line && *line->function->name && !*line->function->file && !line->number &&
+           !location->address;
+}
+
 char *frame_name(const struct location *location, const struct line *line)
 {
     const char *function = line ? line->function->name : "";
     const char *file = line ? line->function->file : "";
     bool has_number = line && line->number;
-    if (*function && !*file && !has_number && !location->address)
+    if (frame_name_is_function_name(location, line))
         return g_strdup(function);
 
     GString *name = g_string_new(NULL);

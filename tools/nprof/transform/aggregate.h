@@ -20,3 +20,6 @@ void aggregate_profile(Profile *profile, enum granularity granularity, bool no_i
  * "0000000000401126 main a.c:12", and for a location with no lines (`line` is NULL) "[libc.so.6]"
  * or "<unknown>". The caller frees it. It is users' text: see report/printable.h. */
 char *frame_name(const struct location *location, const struct line *line);
+
+/* Whether frame_name would add nothing to the function's name. */
+bool frame_name_is_function_name(const struct location *location, const struct line *line);

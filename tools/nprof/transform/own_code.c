@@ -49,11 +49,25 @@ bool is_system_frame(const struct mapping *mapping, const struct function *funct
     return is_system_module(mapping) || is_system_function(function);
 }
 
-/* By index. */
+enum answer {
+    NOT_ASKED,
+    YES,
+    NO
+};
+
+/* Answers, by index. Each is found when first needed, since a large profile has many functions that
+ * -top need not ask about. */
 typedef struct owners {
-    bool *system_modules, *system_functions;
-    bool *own_locations; /* have a frame that is neither the system's nor a marker */
+    uint8_t *system_modules, *system_functions;
+    uint8_t *own_locations;
 } Owners;
+
+static Owners owners_new(const Profile *profile)
+{
+    return (Owners){g_new0(uint8_t, profile->mappings->len),
+                    g_new0(uint8_t, profile->functions->len),
+                    g_new0(uint8_t, profile->locations->len)};
+}
 
 static void owners_deinit(Owners *owners)
 {
@@ -63,11 +77,17 @@ static void owners_deinit(Owners *owners)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Owners, owners_deinit)
 
-static bool is_system_line(const Owners *owners, const struct location *location, size_t line)
+#define REMEMBERED(answer, question) (((answer) = (answer) ?: (question) ? YES : NO) == YES)
+
+static bool is_system_line(Owners *owners, const struct location *location, size_t line)
 {
-    return (location->mapping && owners->system_modules[location->mapping->index]) ||
-           (line < location->line_count &&
-            owners->system_functions[location->lines[line].function->index]);
+    const struct mapping *mapping = location->mapping;
+    if (mapping && REMEMBERED(owners->system_modules[mapping->index], is_system_module(mapping)))
+        return true;
+    const struct function *function =
+        line < location->line_count ? location->lines[line].function : NULL;
+    return function &&
+           REMEMBERED(owners->system_functions[function->index], is_system_function(function));
 }
 
 static bool is_marker(const struct location *location)
@@ -75,36 +95,34 @@ static bool is_marker(const struct location *location)
     return location->line_count && location->lines[0].function->kind == FUNCTION_MARKER;
 }
 
-static Owners find_owners(const Profile *profile)
+static bool has_own_line(Owners *owners, const struct location *location)
 {
-    Owners owners = {g_new0(bool, profile->mappings->len), g_new0(bool, profile->functions->len),
-                     g_new0(bool, profile->locations->len)};
-    for (size_t index = 0; index < profile->mappings->len; index++)
-        owners.system_modules[index] = is_system_module(profile->mappings->pdata[index]);
-    for (size_t index = 0; index < profile->functions->len; index++)
-        owners.system_functions[index] = is_system_function(profile->functions->pdata[index]);
-    for (size_t index = 0; index < profile->locations->len; index++) {
-        const struct location *location = profile->locations->pdata[index];
-        for (size_t line = 0; line < MAX(location->line_count, 1) && !is_marker(location); line++)
-            owners.own_locations[index] |= !is_system_line(&owners, location, line);
-    }
-    return owners;
+    for (size_t line = 0; line < MAX(location->line_count, 1) && !is_marker(location); line++)
+        if (!is_system_line(owners, location, line))
+            return true;
+    return false;
 }
 
-static bool has_own_frame(const Owners *owners, const struct sample *sample)
+static bool is_own_location(Owners *owners, const struct location *location)
 {
-    for (size_t depth = 0; depth < sample->depth; depth++)
-        if (owners->own_locations[sample->frames[depth]->index])
+    return REMEMBERED(owners->own_locations[location->index], has_own_line(owners, location));
+}
+
+/* From the root, where stacks have the most in common. */
+static bool has_own_frame(Owners *owners, const struct sample *sample)
+{
+    for (size_t depth = sample->depth; depth-- > 0;)
+        if (is_own_location(owners, sample->frames[depth]))
             return true;
     return false;
 }
 
 void keep_own_code(Profile *profile)
 {
-    g_auto(Owners) owners = find_owners(profile);
+    g_auto(Owners) owners = owners_new(profile);
     for (size_t index = 0; index < profile->locations->len; index++) {
         struct location *location = profile->locations->pdata[index];
-        if (!owners.own_locations[index])
+        if (!is_own_location(&owners, location))
             continue;
         size_t kept = 0;
         for (size_t line = 0; line < location->line_count; line++)
@@ -119,7 +137,7 @@ void keep_own_code(Profile *profile)
         size_t kept = 0;
         for (size_t depth = 0; depth < sample->depth; depth++) {
             struct location *frame = sample->frames[depth];
-            if (owners.own_locations[frame->index] || is_marker(frame))
+            if (is_own_location(&owners, frame) || is_marker(frame))
                 sample->frames[kept++] = frame;
         }
         sample->depth = kept;
@@ -128,7 +146,7 @@ void keep_own_code(Profile *profile)
 
 double share_hiding_own_code(const Profile *profile, size_t sample_index)
 {
-    g_auto(Owners) owners = find_owners(profile);
+    g_auto(Owners) owners = owners_new(profile);
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     double moved = 0, total = 0;
     for (size_t index = 0; index < profile->samples->len; index++) {

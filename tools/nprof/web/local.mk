@@ -18,7 +18,7 @@ libstages_a_SOURCES += \
 	%D%/page/page_timeline.c %D%/page/page_timeline.h \
 	%D%/page/stalls.c %D%/page/stalls.h \
 	%D%/page/tracks.c %D%/page/tracks.h
-TOOL_LIBS += $(JANSSON_LIBS) $(MICROHTTPD_LIBS) $(ZLIB_LIBS)
+TOOL_LIBS += $(JANSSON_LIBS) $(ZLIB_LIBS)
 
 # The page's modules become one by losing their import lines. So an import stays on one line,
 # top-level names differ between modules, and each module comes after those that it imports.

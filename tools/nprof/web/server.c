@@ -6,9 +6,15 @@
 #include "web/page/page.h"
 #include "web/page/page_graph.h"
 
+#include <dlfcn.h>
 #include <glib-unix.h>
 #include <microhttpd.h>
 #include <signal.h>
+
+/* Loaded only for -http: with GnuTLS, which it brings, it takes a quarter of nprof's start-up. */
+#define LIBRARY_NAME "libmicrohttpd.so.12"
+#define MHD(name) ((__typeof__(MHD_##name) *)dlsym(library, "MHD_" #name))
+static void *library;
 
 enum {
     MOST_CONNECTIONS = 64, /* a browser opens up to six */
@@ -25,16 +31,16 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
                                const void *body, size_t size)
 {
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(size, (void *)body, MHD_RESPMEM_MUST_COPY);
+        MHD(create_response_from_buffer)(size, (void *)body, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", type);
-    MHD_add_response_header(response, "Cache-Control", "no-store");
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD(add_response_header)(response, "Content-Type", type);
+    MHD(add_response_header)(response, "Cache-Control", "no-store");
+    MHD(add_response_header)(response, "X-Content-Type-Options", "nosniff");
     /* The page carries the rest of its policy. This part works only as a header. */
-    MHD_add_response_header(response, "Content-Security-Policy", "frame-ancestors 'self'");
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+    MHD(add_response_header)(response, "Content-Security-Policy", "frame-ancestors 'self'");
+    enum MHD_Result result = MHD(queue_response)(connection, status, response);
+    MHD(destroy_response)(response);
     return result;
 }
 
@@ -45,7 +51,7 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status
 
 static const char *header_of(struct MHD_Connection *connection, const char *name)
 {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    return MHD(lookup_connection_value)(connection, MHD_HEADER_KIND, name);
 }
 
 static bool read_number(const char *text, guint64 least, guint64 most, guint64 *number)
@@ -56,7 +62,7 @@ static bool read_number(const char *text, guint64 least, guint64 most, guint64 *
 static bool read_argument(struct MHD_Connection *connection, const char *name, guint64 most,
                           guint64 *number)
 {
-    return read_number(MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name), 0,
+    return read_number(MHD(lookup_connection_value)(connection, MHD_GET_ARGUMENT_KIND, name), 0,
                        most, number);
 }
 
@@ -91,7 +97,7 @@ static enum MHD_Result begin(const struct server *server, struct MHD_Connection 
     if (!g_str_equal(url, "/graph") || !g_str_equal(method, "POST"))
         return refuse(connection, MHD_HTTP_NOT_FOUND, "Not found.\n");
 
-    if (g_strcmp0(MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "page"),
+    if (g_strcmp0(MHD(lookup_connection_value)(connection, MHD_GET_ARGUMENT_KIND, "page"),
                   server->page->identity))
         return refuse(connection, MHD_HTTP_CONFLICT,
                       "nprof now serves another profile at this address. Reload the page.\n");
@@ -150,13 +156,18 @@ static void wait_until_stopped(const Listener *listener, bool opens_browser)
 
 bool serve_page(const struct report_request *request, G_GNUC_UNUSED FILE *output, GError **error)
 {
+    /* The first is the movable tarball's copy. */
+    library = dlopen("nprof-" LIBRARY_NAME, RTLD_NOW) ?: dlopen(LIBRARY_NAME, RTLD_NOW);
+    if (!library)
+        return fail(error, "-http needs libmicrohttpd (%s); -html writes the same page to a file",
+                    dlerror());
     g_autoptr(Listener) listener = listener_new(request->argument, error);
     g_autoptr(Page) page = listener ? page_new(request, PAGE_SERVED, error) : NULL;
     if (!page)
         return false;
     struct server server = {request, listener, page};
     /* One thread answers all requests, so only one at a time uses the profile. */
-    struct MHD_Daemon *daemon = MHD_start_daemon(
+    struct MHD_Daemon *daemon = MHD(start_daemon)(
         MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, &server,
         MHD_OPTION_LISTEN_SOCKET, g_socket_get_fd(listener->socket), MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
@@ -164,7 +175,7 @@ bool serve_page(const struct report_request *request, G_GNUC_UNUSED FILE *output
     if (!daemon)
         return fail(error, "cannot start the server on %s", listener->url);
     wait_until_stopped(listener, request->options->open_browser);
-    MHD_quiesce_daemon(daemon); /* leaves the socket for the listener to close */
-    MHD_stop_daemon(daemon);
+    MHD(quiesce_daemon)(daemon); /* leaves the socket for the listener to close */
+    MHD(stop_daemon)(daemon);
     return true;
 }
