@@ -13,6 +13,7 @@ libstages_a_SOURCES = \
 	%D%/report/graph_view.c %D%/report/graph_view.h \
 	%D%/report/json.c %D%/report/json.h \
 	%D%/report/legend.c %D%/report/legend.h \
+	%D%/report/memory_file.c %D%/report/memory_file.h \
 	%D%/report/printable.c %D%/report/printable.h \
 	%D%/report/report.c %D%/report/report.h \
 	%D%/report/states.c %D%/report/states.h \

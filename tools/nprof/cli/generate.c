@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "profile/diagnostics.h"
 #include "report/legend.h"
+#include "report/memory_file.h"
 #include "transform/interpreter.h"
 #include "transform/labels.h"
 #include "transform/namesakes.h"
@@ -11,7 +12,6 @@
 #include "transform/paths.h"
 #include "web/browser.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -97,27 +97,20 @@ static bool transform_profile(Profile *profile, const struct options *options,
     return true;
 }
 
-/* No file is touched until the whole report exists. */
 static bool write_to_file(const struct report *report, const struct report_request *request,
                           const char *path, GError **error)
 {
-    g_autofree char *bytes = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&bytes, &size);
-    if (!memory)
-        return fail(error, "cannot hold the report: %s", g_strerror(errno));
+    g_auto(MemoryFile) memory;
+    FILE *output = memory_file_init(&memory);
     progress_update("making the report", 0, 1);
-    bool is_written = report->write(request, memory, error);
+    bool is_written = report->write(request, output, error);
     progress_clear();
-    bool is_whole = !ferror(memory);
-    if ((fclose(memory) != 0 || !is_whole) && is_written)
-        return fail(error, "the report does not fit in memory");
-    if (!is_written)
+    if (!is_written || !memory_file_finish(&memory, error))
         return false;
     if (*path)
-        return write_output_file(path, bytes, size, error);
-    return report->viewer ? open_in_viewer(report, bytes, size, error)
-                          : write_new_file(report->file_suffix, bytes, size, error);
+        return write_output_file(path, memory.bytes, memory.size, error);
+    return report->viewer ? open_in_viewer(report, memory.bytes, memory.size, error)
+                          : write_new_file(report->file_suffix, memory.bytes, memory.size, error);
 }
 
 /* Only -proto makes something that can take a profile's place. */

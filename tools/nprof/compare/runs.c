@@ -113,8 +113,6 @@ bool runs_add(Runs *runs, enum side side, Profile *profile, size_t sample_index,
     if (!g_str_equal(type->type, runs->type) || (!converts && !g_str_equal(type->unit, runs->unit)))
         return fail(error, "it measures %s in %s, and the first run %s in %s", type->type,
                     type->unit, runs->type, runs->unit);
-    if (runs->counts[side] == MAX_RUNS)
-        return fail(error, "a side may have at most %d runs", MAX_RUNS);
     g_autoptr(GHashTable) system_names = list_system_names(profile);
     aggregate_profile(profile, granularity, no_inlines);
     add_stacks(runs, profile, system_names, sample_index,

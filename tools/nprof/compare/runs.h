@@ -43,7 +43,7 @@ void runs_free(Runs *runs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runs, runs_free)
 
 /* Reduces `profile` as aggregate_profile does, and keeps nothing of it. Fails if it measures
- * something else than the runs before it. */
+ * something else than the runs before it. The caller keeps a side within MAX_RUNS. */
 bool runs_add(Runs *runs, enum side side, Profile *profile, size_t sample_index,
               enum granularity granularity, bool no_inlines, GError **error);
 

@@ -188,19 +188,21 @@ static bool overlaps_span(const struct origin *origin, const struct folder_query
            (origin->start_time ?: origin->modified) < query->until;
 }
 
-/* Time profiles and heap dumps do not add up, so a folder with both gives one kind. */
-static bool select_other_profiles(const char *folder, const struct folder_query *query,
-                                  GPtrArray *names, GError **error)
+bool folder_list_profiles(const char *folder, const struct folder_query *query, GPtrArray *paths,
+                          GError **error)
 {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+    if (!listing)
+        return false;
     g_autoptr(GPtrArray) times = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) dumps = g_ptr_array_new_with_free_func(g_free);
     bool wants_heap = is_heap_sample_type(query->sample_type);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    for (const char *name; (name = g_dir_read_name(listing));) {
         struct live_name live;
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct origin origin = read_origin(path);
-        if (origin.kind == ORIGIN_NONE || live_name_read(name, &live) ||
+        if (origin.kind == ORIGIN_NONE ||
+            (!query->takes_live_files && live_name_read(name, &live)) ||
             !overlaps_span(&origin, query))
             continue;
         bool is_heap = origin.kind == ORIGIN_HEAP || (origin.kind == ORIGIN_OTHER && wants_heap);
@@ -215,7 +217,7 @@ static bool select_other_profiles(const char *folder, const struct folder_query 
         warn_user("%s has heap dumps too, which -inuse_space reads", folder);
     g_ptr_array_sort(chosen, compare_paths);
     for (size_t index = 0; index < chosen->len; index++)
-        g_ptr_array_add(names, g_steal_pointer(&chosen->pdata[index]));
+        g_ptr_array_add(paths, g_steal_pointer(&chosen->pdata[index]));
     return true;
 }
 
@@ -258,7 +260,7 @@ bool folder_select(const char *folder, const struct folder_query *query, GPtrArr
     if (!files)
         return false;
     if (!files->len)
-        return select_other_profiles(folder, query, names, error);
+        return folder_list_profiles(folder, query, names, error);
     size_t count_before = paths->len;
     if (is_heap)
         select_dumps(files, query, paths, earlier);

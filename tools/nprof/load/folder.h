@@ -8,12 +8,18 @@
 struct folder_query {
     const char *sample_type; /* a heap profile's, or else CPU time is meant */
     int64_t since, until;    /* Unix nanoseconds */
+    bool takes_live_files;   /* for folder_list_profiles: continuous profiling's files too */
 };
 
 bool is_heap_sample_type(const char *sample_type);
 
 /* ORIGIN_NONE if it could be either's. */
 enum origin_kind kind_of_sample_type(const char *sample_type);
+
+/* Adds the folder's profiles to `paths`, in order of name. Time profiles and heap dumps do not add
+ * up, so a folder with both gives one kind. Fails if there is no file. */
+bool folder_list_profiles(const char *folder, const struct folder_query *query, GPtrArray *paths,
+                          GError **error);
 
 /* Adds the files whose sum answers the query to `paths`, and to `earlier` the heap dumps that must
  * be taken from that sum. Those are continuous profiling's; where it has left none, adds other

@@ -1,39 +1,11 @@
 #include "load/separate_runs.h"
 
+#include "load/folder.h"
 #include "load/load.h"
 #include "load/recorded_files.h"
-#include "profile/diagnostics.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
-
-static int compare_paths(const void *left, const void *right)
-{
-    return strverscmp(*(char *const *)left, *(char *const *)right);
-}
-
-/* Time profiles and heap dumps cannot be compared, so a folder with both gives one kind. */
-static bool add_folder(const char *folder, enum origin_kind wanted, GPtrArray *paths,
-                       GError **error)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
-    if (!listing)
-        return false;
-    g_autoptr(GPtrArray) dumps = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        enum origin_kind kind = read_origin(path).kind;
-        if (kind != ORIGIN_NONE)
-            g_ptr_array_add(kind == ORIGIN_HEAP ? dumps : others, g_steal_pointer(&path));
-    }
-    GPtrArray *chosen = (wanted == ORIGIN_HEAP && dumps->len) || !others->len ? dumps : others;
-    g_ptr_array_sort(chosen, compare_paths);
-    for (size_t index = 0; index < chosen->len; index++)
-        g_ptr_array_add(paths, g_strdup(chosen->pdata[index]));
-    return chosen->len || fail(error, "%s is a folder with no profile", folder);
-}
 
 /* Returns whether there are any. */
 static bool add_repeats(FileIndex *index, const char *output, GPtrArray *paths)
@@ -55,15 +27,16 @@ static char *identify_run(FileIndex *index, const char *path)
     return g_strdup_printf("/%.*s", file->dump_ending ? (int)file->dump_ending : -1, file->path);
 }
 
-GPtrArray *separate_runs(const GPtrArray *names, enum origin_kind wanted, GError **error)
+GPtrArray *separate_runs(const GPtrArray *names, const char *sample_type, GError **error)
 {
     g_autoptr(FileIndex) index = file_index_new();
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    struct folder_query query = {sample_type, INT64_MIN, INT64_MAX, .takes_live_files = true};
     const char *binary = NULL;
     for (size_t each = 0; each < names->len; each++) {
         const char *name = names->pdata[each];
         if (g_file_test(name, G_FILE_TEST_IS_DIR)) {
-            if (!add_folder(name, wanted, paths, error))
+            if (!folder_list_profiles(name, &query, paths, error))
                 return NULL;
         } else if (!binary && is_binary(name)) {
             binary = name;

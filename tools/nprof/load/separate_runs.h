@@ -1,14 +1,12 @@
 /* Parts the names on one side of a comparison by run, where every other command merges them. */
 #pragma once
 
-#include "read/origin.h"
-
 #include <glib.h>
 
 /* Returns an array of sources for each run, to give to load_profile. A name is a run's path or heap
  * prefix, any of its files, a folder of runs, the -o of nprof record -repeat, a URL, or the binary
- * of all. `wanted` is as for choose_kind. */
-GPtrArray *separate_runs(const GPtrArray *names, enum origin_kind wanted, GError **error);
+ * of all. `sample_type` chooses between a folder's time profiles and heap dumps. */
+GPtrArray *separate_runs(const GPtrArray *names, const char *sample_type, GError **error);
 
 /* Where nprof record -repeat writes a run, counted from 1. The caller frees it. */
 char *repeat_path(const char *output, unsigned number);

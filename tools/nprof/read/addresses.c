@@ -1,5 +1,7 @@
 #include "read/addresses.h"
 
+#include "profile/search.h"
+
 void stack_builder_deinit(StackBuilder *builder)
 {
     lookup_deinit(&builder->locations);
@@ -34,25 +36,15 @@ static int compare_programs_first(const void *left, const void *right)
            (*(struct mapping *const *)left)->is_program;
 }
 
+struct mapping_start {
+    uint64_t address;
+    struct mapping *mapping;
+};
+
 static int compare_starts(const void *left, const void *right)
 {
-    uint64_t left_start = (*(struct mapping *const *)left)->start;
-    uint64_t right_start = (*(struct mapping *const *)right)->start;
-    return (left_start > right_start) - (left_start < right_start);
-}
-
-/* How many of the sorted mappings start at or below the address. */
-static size_t count_starting_by(const GPtrArray *sorted, uint64_t address)
-{
-    size_t low = 0, high = sorted->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (((struct mapping *)sorted->pdata[middle])->start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct mapping_start *a = left, *b = right;
+    return (a->address > b->address) - (a->address < b->address);
 }
 
 void assign_mappings(Profile *profile)
@@ -61,15 +53,20 @@ void assign_mappings(Profile *profile)
     if (mappings->len == 0)
         profile_add_mapping(profile, &(struct mapping){.limit = UINT64_MAX, .is_program = true});
     g_ptr_array_sort(mappings, compare_programs_first);
-    for (size_t index = 0; index < mappings->len; index++)
-        ((struct mapping *)mappings->pdata[index])->index = index;
+    g_autoptr(GArray) sorted = g_array_new(false, false, sizeof(struct mapping_start));
+    for (size_t index = 0; index < mappings->len; index++) {
+        struct mapping *mapping = mappings->pdata[index];
+        mapping->index = index;
+        g_array_append_vals(sorted, &(struct mapping_start){mapping->start, mapping}, 1);
+    }
 
-    g_autoptr(GPtrArray) sorted = g_ptr_array_copy(mappings, NULL, NULL);
-    g_ptr_array_sort(sorted, compare_starts);
+    g_array_sort(sorted, compare_starts);
+    const struct mapping_start *starts = (struct mapping_start *)sorted->data;
     for (size_t index = 0; index < profile->locations->len; index++) {
         struct location *location = profile->locations->pdata[index];
-        size_t below = count_starting_by(sorted, location->address);
-        struct mapping *mapping = below ? sorted->pdata[below - 1] : NULL;
+        size_t count =
+            count_addresses_up_to(starts, sorted->len, sizeof *starts, location->address);
+        struct mapping *mapping = count ? starts[count - 1].mapping : NULL;
         if (mapping && location->address && location->address < mapping->limit)
             location->mapping = mapping;
     }

@@ -6,6 +6,7 @@
 #include "read/cpu/cpu.h"
 #include "read/read.h"
 #include "report/export/exports.h"
+#include "report/memory_file.h"
 #include "transform/locks/lock_names.h"
 
 #include <errno.h>
@@ -112,14 +113,11 @@ void separate_running(GPtrArray *files, GPtrArray *running)
 
 static GBytes *encode(const Profile *profile, uint64_t run_id)
 {
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&bytes, &size);
-    if (memory)
-        write_run_as_proto(profile, run_id, memory);
-    if (!memory || ferror(memory) || fclose(memory) != 0)
+    g_auto(MemoryFile) memory;
+    write_run_as_proto(profile, run_id, memory_file_init(&memory));
+    if (!memory_file_finish(&memory, NULL))
         g_error("out of memory");
-    return g_bytes_new_take(bytes, size);
+    return g_bytes_new_take(g_steal_pointer(&memory.bytes), memory.size);
 }
 
 /* A sample with no stack for each lock, with its two labels. */

@@ -1,5 +1,6 @@
 #include "symbolize/binaries.h"
 
+#include "profile/build_id.h"
 #include "profile/diagnostics.h"
 #include "symbolize/debug_files.h"
 #include "symbolize/debuginfod.h"

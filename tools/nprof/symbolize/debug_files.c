@@ -1,5 +1,6 @@
 #include "symbolize/debug_files.h"
 
+#include "profile/build_id.h"
 #include "symbolize/debuginfod.h"
 
 #include <elfutils/libdwelf.h>

@@ -1,5 +1,6 @@
 #include "symbolize/debuginfod.h"
 
+#include "profile/build_id.h"
 #include "profile/diagnostics.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,7 @@
 #include "symbolize/perf_map.h"
 
 #include "profile/diagnostics.h"
+#include "profile/search.h"
 #include "symbolize/binaries.h"
 
 #include <sys/stat.h>

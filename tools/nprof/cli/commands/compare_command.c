@@ -3,11 +3,11 @@
 #include "cli/generate.h"
 #include "cli/output.h"
 #include "compare/write.h"
-#include "load/folder.h"
 #include "load/separate_runs.h"
 #include "profile/diagnostics.h"
 #include "profile/merge.h"
 #include "profile/timeline.h"
+#include "report/memory_file.h"
 #include "transform/compare.h"
 #include "transform/samples.h"
 
@@ -150,8 +150,7 @@ static bool add_side(CompareJob *job, enum side side, GError **error)
     for (size_t index = 0; index < files->len; index++)
         if ((index < job->base_count) == (side == SIDE_BASE))
             g_ptr_array_add(names, files->pdata[index]);
-    g_autoptr(GPtrArray) runs =
-        separate_runs(names, kind_of_sample_type(job->options.sample_index), error);
+    g_autoptr(GPtrArray) runs = separate_runs(names, job->options.sample_index, error);
     if (!runs)
         return false;
     if (!runs->len || runs->len > MAX_RUNS)
@@ -189,16 +188,14 @@ static bool report_means(CompareJob *job, const struct comparison_request *reque
 
 static bool write_result(CompareJob *job, const struct comparison_request *request, GError **error)
 {
-    g_autofree char *bytes = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&bytes, &size);
-    if (memory)
-        (job->options.shape.json ? write_comparison_json
-         : job->wants_markdown   ? write_comparison_markdown
-                                 : write_comparison_text)(request, memory);
-    if (!memory || fclose(memory) != 0)
-        return fail(error, "the report does not fit in memory");
-    return write_output_file(*job->options.output ? job->options.output : "-", bytes, size, error);
+    g_auto(MemoryFile) memory;
+    FILE *output = memory_file_init(&memory);
+    (job->options.shape.json ? write_comparison_json
+     : job->wants_markdown   ? write_comparison_markdown
+                             : write_comparison_text)(request, output);
+    return memory_file_finish(&memory, error) &&
+           write_output_file(*job->options.output ? job->options.output : "-", memory.bytes,
+                             memory.size, error);
 }
 
 int run_compare(char **words, GError **error)

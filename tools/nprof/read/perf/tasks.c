@@ -1,5 +1,7 @@
 #include "read/perf/tasks.h"
 
+#include "profile/search.h"
+
 enum {
     MAX_REGIONS = 1 << 16 /* the usual vm.max_map_count, which counts data too */
 };
@@ -107,15 +109,9 @@ static struct mapping *intern_mapping(struct tasks *tasks, const struct task *ta
 /* How many of the regions end at or below the address. */
 static size_t count_below(const GArray *regions, uint64_t address)
 {
-    size_t low = 0, high = regions->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (g_array_index(regions, struct region, middle).limit <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct region *all = (struct region *)regions->data;
+    return regions->len ? count_addresses_up_to(&all->limit, regions->len, sizeof *all, address)
+                        : 0;
 }
 
 bool tasks_map(struct tasks *tasks, struct task *task, const struct mapping *mapping)

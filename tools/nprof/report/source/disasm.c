@@ -1,5 +1,6 @@
 /* -disasm: each matching function's machine code, with the cost of each instruction. */
 #include "profile/diagnostics.h"
+#include "profile/search.h"
 #include "report/printable.h"
 #include "report/source/instructions.h"
 #include "report/source/listing.h"

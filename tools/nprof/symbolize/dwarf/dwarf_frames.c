@@ -1,5 +1,6 @@
 #include "symbolize/dwarf/dwarf_frames.h"
 
+#include "profile/search.h"
 #include "symbolize/dwarf/enclosing.h"
 #include "symbolize/dwarf/line_table.h"
 

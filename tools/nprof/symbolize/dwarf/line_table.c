@@ -1,6 +1,8 @@
 /* DWARF 5, section 6.2, which also covers versions 2 to 4. */
 #include "symbolize/dwarf/line_table.h"
 
+#include "profile/search.h"
+
 #include <dwarf.h>
 
 enum {

@@ -1,5 +1,6 @@
 #include "symbolize/dwarf/positions.h"
 
+#include "profile/search.h"
 #include "symbolize/elf/ranges.h"
 
 #include <dwarf.h>

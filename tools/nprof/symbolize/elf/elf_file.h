@@ -49,7 +49,3 @@ const uint8_t *elf_file_bytes(const ElfFile *file, uint64_t address, uint64_t si
 
 /* Whether both files have the same instructions, as a program and its stripped copy do. */
 bool elf_file_same_code(const ElfFile *first, const ElfFile *second);
-
-char *build_id_text(const void *bytes, size_t size);
-/* Whether `text`, which may come from a profile, can go into a path or a URL as a build id. */
-bool is_build_id(const char *text);

@@ -1,5 +1,7 @@
 #include "symbolize/elf/ranges.h"
 
+#include "profile/search.h"
+
 /* Assembly code can have entry points inside a function. Looking back this far finds the function
  * around them, and keeps a miss cheap. */
 enum {
@@ -12,20 +14,6 @@ int compare_addresses(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-size_t count_addresses_below(const void *sorted, size_t count, size_t element_size,
-                             uint64_t address)
-{
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (*(const uint64_t *)((const char *)sorted + middle * element_size) < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 void ranges_sort(GArray *ranges)
 {
     g_array_sort(ranges, compare_addresses);
@@ -33,7 +21,7 @@ void ranges_sort(GArray *ranges)
 
 static size_t count_started(const GArray *ranges, uint64_t address)
 {
-    return count_addresses_below(ranges->data, ranges->len, sizeof(struct code_range), address + 1);
+    return count_addresses_up_to(ranges->data, ranges->len, sizeof(struct code_range), address);
 }
 
 const struct code_range *ranges_preceding(const GArray *ranges, uint64_t address)

@@ -5,10 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* These two work on uint64_t, and on any struct that begins with one. */
+/* For uint64_t, and any struct that begins with one. */
 int compare_addresses(const void *left, const void *right);
-size_t count_addresses_below(const void *sorted, size_t count, size_t element_size,
-                             uint64_t address);
 
 struct code_range {
     uint64_t start, size;

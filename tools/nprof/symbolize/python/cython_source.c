@@ -1,5 +1,6 @@
 #include "symbolize/python/cython_source.h"
 
+#include "profile/search.h"
 #include "symbolize/elf/ranges.h"
 
 #include <string.h>

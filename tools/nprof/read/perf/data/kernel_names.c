@@ -1,5 +1,6 @@
 #include "read/perf/data/kernel_names.h"
 
+#include "profile/search.h"
 #include "read/perf/data/records.h"
 
 #include <elf.h>
@@ -86,15 +87,9 @@ static GArray *parse_list(const char *text, const char *landmark_name, uint64_t 
 
 static const struct symbol *find_symbol(const GArray *symbols, uint64_t address)
 {
-    size_t low = 0, high = symbols->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (g_array_index(symbols, struct symbol, middle).address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct symbol *found = low ? &g_array_index(symbols, struct symbol, low - 1) : NULL;
+    size_t count =
+        count_addresses_up_to(symbols->data, symbols->len, sizeof(struct symbol), address);
+    const struct symbol *found = count ? &g_array_index(symbols, struct symbol, count - 1) : NULL;
     return found && text_length(found->name) && address - found->address < LARGEST_FUNCTION ? found
                                                                                             : NULL;
 }

@@ -1,5 +1,7 @@
 #include "read/perf/data/records.h"
 
+#include "profile/build_id.h"
+
 /* What the headers of old kernels lack. */
 enum {
     RECORD_MMAP2 = 10,
@@ -184,10 +186,8 @@ static bool read_sample(struct session *session, uint16_t misc, struct bytes bod
 
 const char *intern_build_id(Profile *profile, struct bytes id)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    while (id.left)
-        g_string_append_printf(text, "%02x", (unsigned)bytes_take_number(&id, 1));
-    return profile_intern(profile, text->str);
+    g_autofree char *text = build_id_text(id.next, id.left);
+    return profile_intern(profile, text);
 }
 
 static struct task *take_task(struct session *session, struct bytes *body)
