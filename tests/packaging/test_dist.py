@@ -138,6 +138,13 @@ def test_the_tarball_draws_graphs_and_links_programs_on_this_system(dist, tmp_pa
     )
 
 
+def test_the_tarballs_python_package_makes_a_page_with_a_call_graph(dist, tmp_path):
+    prefix = unpack(dist[0], tmp_path / "moved")
+    (tmp_path / "job.py").write_text("sum(range(10**7))")
+    command = [sys.executable, "-m", "nprof", "-o", "job.html", "job.py"]
+    assert "wrote" in run(command, env={"PYTHONPATH": prefix / "python"}, cwd=tmp_path).stderr
+
+
 def test_the_tarball_fetches_with_the_libcurl_of_this_system(dist, tmp_path):
     prefix = unpack(dist[0], tmp_path / "moved")
     shutil.copy(PYTHON_PROGRAM, tmp_path)

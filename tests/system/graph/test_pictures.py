@@ -2,11 +2,12 @@
 
 import os
 import re
+import sys
 
 import pytest
 from hypothesis import given, settings, strategies
 
-from support.build import nprof, run
+from support.build import NPROF, SOURCE, nprof, run
 from support.call_graph import SVG, draw, parse_picture
 from support.profiles import proto_profile
 
@@ -181,6 +182,14 @@ def test_a_missing_viewer_leaves_the_file_to_the_user(folded, tmp_path):
     result = nprof("-kcachegrind", folded(STACKS), env=settings, check=False)
     (path,) = tmp_path.glob("nprof-*.callgrind")
     assert result.returncode == 1 and f"install it, or open {path} yourself" in result.stderr
+
+
+@pytest.mark.parametrize("system", ["docker", "linux-3.10"], ids=["with pidfd", "without"])
+@pytest.mark.parametrize("inherited", ["--block-signal=CHLD", "--ignore-signal=CHLD"])
+def test_it_draws_whatever_its_parent_did_to_sigchld(folded, system, inherited):
+    confined = [sys.executable, SOURCE / "tests/support/confine.py", system, "/usr/bin/env"]
+    result = run([*confined, inherited, NPROF, "-svg", folded(STACKS)], timeout=60)
+    assert "serve" in parse_picture(result.stdout).nodes and result.stderr == ""
 
 
 def test_dot_output_needs_no_graphviz_and_graphviz_reads_it_without_complaint(folded, tmp_path):

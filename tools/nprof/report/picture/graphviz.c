@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <gio/gio.h>
 #include <linux/memfd.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -26,8 +27,22 @@ static int input_file(const GString *graph, GError **error)
     return -1;
 }
 
+/* We may have inherited SIGCHLD blocked or ignored. Where GLib has no pidfd, as in the portable
+ * build, it would wait for ever for a blocked one. An ignored one loses the child's status. */
+static void accept_sigchld(void)
+{
+    struct sigaction action;
+    if (sigaction(SIGCHLD, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        signal(SIGCHLD, SIG_DFL);
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    pthread_sigmask(SIG_UNBLOCK, &child, NULL);
+}
+
 static GSubprocess *start_dot(int input, const char *format, GError **error)
 {
+    accept_sigchld();
     g_autoptr(GSubprocessLauncher) launcher =
         g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
     g_subprocess_launcher_take_stdin_fd(launcher, input);
