@@ -1,7 +1,10 @@
 #include "interpose/preload.h"
 
 #include "base/file.h"
+#include "base/lock.h"
+#include "base/signal_set.h"
 #include "process/executable.h"
+#include "unwind/architecture.h"
 
 #include <limits.h>
 #include <string.h>
@@ -21,6 +24,13 @@ static const char *const other_loaders[] = {
     "/lib/ld-linux-armhf.so.3",
 #endif
 };
+
+/* A host may exec from a small stack. The work stacks serve only a process that is being profiled,
+ * and not the child of vfork. */
+static struct {
+    _Alignas(16) char bytes[4 * PATH_MAX];
+    struct lock lock;
+} stack;
 
 /* One item of a list such as PATH. Past the last, `start` is NULL. */
 struct item {
@@ -42,6 +52,14 @@ static struct item next_item(struct item item, const char *separators)
 static const char *value_in(const char *entry, const char *prefix)
 {
     return strncmp(entry, prefix, strlen(prefix)) == 0 ? entry + strlen(prefix) : NULL;
+}
+
+static const char *value_among(char *const environment[], const char *prefix)
+{
+    for (char *const *entry = environment; entry && *entry; entry++)
+        if (value_in(*entry, prefix))
+            return value_in(*entry, prefix);
+    return NULL;
 }
 
 static bool is_our_library(struct item library)
@@ -75,19 +93,12 @@ static bool has_other_loader(void)
     return false;
 }
 
-/* glibc searches the caller's PATH, not the new program's. */
-static const char *search_path(void)
-{
-    for (char **entry = environ; entry && *entry; entry++)
-        if (value_in(*entry, "PATH="))
-            return value_in(*entry, "PATH=");
-    return "/bin:/usr/bin";
-}
-
 static enum executable_kind kind_in_path(const char *name)
 {
+    /* glibc searches the caller's PATH, not the new program's. */
+    const char *folders = value_among(environ, "PATH=") ?: "/bin:/usr/bin";
     size_t size = strlen(name) + 1;
-    for (struct item folder = first_item(search_path(), ":"); folder.start;
+    for (struct item folder = first_item(folders, ":"); folder.start;
          folder = next_item(folder, ":")) {
         if (folder.length + size >= PATH_MAX)
             continue;
@@ -114,11 +125,18 @@ static bool uses_other_loader(struct exec_target target)
     return kind == EXECUTABLE_MUSL || kind == EXECUTABLE_OTHER_MACHINE;
 }
 
-size_t preload_room_to_remove(struct exec_target target, char *const environment[])
+struct inspection {
+    const struct exec_target *target;
+    char *const *environment;
+    size_t room;
+};
+
+static void inspect(void *argument)
 {
+    struct inspection *inspection = argument;
     size_t room = sizeof(char *);
     bool has_ours = false, is_missing = false;
-    for (char *const *entry = environment; entry && *entry; entry++) {
+    for (char *const *entry = inspection->environment; *entry; entry++) {
         room += sizeof(char *);
         const char *list = value_in(*entry, VARIABLE);
         if (!list)
@@ -130,7 +148,23 @@ size_t preload_room_to_remove(struct exec_target target, char *const environment
             is_missing |= is_our_library(library) && is_out_of_reach(library);
         }
     }
-    return is_missing || (has_ours && uses_other_loader(target)) ? room : 0;
+    if (is_missing || (has_ours && uses_other_loader(*inspection->target)))
+        inspection->room = room;
+}
+
+size_t preload_room_to_remove(const struct exec_target *target, char *const environment[])
+{
+    struct inspection inspection = {target, environment, 0};
+    if (!value_among(environment, VARIABLE))
+        return 0;
+    BLOCK_SIGNALS(saved);
+    if (lock_try(&stack.lock)) {
+        call_on_stack(&inspection, inspect, stack.bytes + sizeof stack.bytes);
+        lock_release(&stack.lock);
+    } else {
+        inspect(&inspection);
+    }
+    return inspection.room;
 }
 
 /* Writes the variable without our library. Returns its size, or 0 if no library is left. */

@@ -15,7 +15,7 @@ struct exec_target {
 };
 
 /* Returns 0 if the environment suits the program, or else the room that preload_remove needs. */
-size_t preload_room_to_remove(struct exec_target target, char *const environment[]);
+size_t preload_room_to_remove(const struct exec_target *target, char *const environment[]);
 
 /* Returns a copy of the environment, made in `room`. Other preloaded libraries stay. */
 char *const *preload_remove(char *const environment[], void *room);
@@ -23,7 +23,7 @@ char *const *preload_remove(char *const environment[], void *room);
 /* Replaces the variable `environment` if need be, until the calling function returns. */
 #define PRELOAD_ADAPT(environment, ...)                                                            \
     do {                                                                                           \
-        size_t room = preload_room_to_remove((struct exec_target){__VA_ARGS__}, environment);      \
+        size_t room = preload_room_to_remove(&(struct exec_target){__VA_ARGS__}, environment);     \
         if (room)                                                                                  \
             (environment) = preload_remove(environment, alloca(room));                             \
     } while (0)

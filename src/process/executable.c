@@ -19,7 +19,7 @@ enum {
 #define OUR_MACHINE EM_AARCH64
 #endif
 
-/* One buffer serves each step in turn, since a host may exec from a small stack. */
+/* One buffer serves each step in turn. */
 union file_part {
     char text[MAX_LINE + 1];
     Elf64_Ehdr elf64;

@@ -25,7 +25,7 @@ def seconds(expected):
 
 def heap(*arguments):
     """The megabytes that workers hold, and what was said."""
-    result = nprof("-top", "-unit=B", "-focus=^allocate$", "-relative_percentages", *arguments)
+    result = nprof("-top", "-unit=B", "-focus=^take_block$", "-relative_percentages", *arguments)
     return parse_top(result.stdout).total / 2**20, result.stderr
 
 

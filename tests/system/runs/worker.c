@@ -33,7 +33,7 @@ __attribute__((noinline)) void WORK(long milliseconds)
         inlined();
 }
 
-__attribute__((noinline)) void allocate(long megabytes)
+__attribute__((noinline)) void take_block(long megabytes)
 {
     block = malloc(megabytes << 20);
 }
@@ -65,7 +65,7 @@ int main(int count, char **arguments)
             WORK(atol(value));
             steps++;
         } else if (!strcmp(step, "hold") || !strcmp(step, "borrow")) {
-            allocate(atol(value));
+            take_block(atol(value));
             steps++;
             if (*step == 'b')
                 free(block);
