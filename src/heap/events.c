@@ -90,7 +90,6 @@ static void take_sample(void *argument)
     registers.values[REGISTER_PC] = job->caller->return_address - 1;
     registers.values[REGISTER_STACK] = job->caller->stack_pointer;
     registers.values[REGISTER_FRAME] = job->caller->frame_pointer;
-    system_call(SYS_prctl, PR_GET_NAME, job->scratch->thread_name);
     const struct thread *thread = thread_current;
     struct gather_request request = {
         .registers = &registers,
@@ -104,6 +103,8 @@ static void take_sample(void *argument)
     };
     struct sample sample;
     gather_sample(&request, &job->scratch->space, &sample);
+    if (sample.thread_name == request.thread_name) /* Python has no name for it */
+        system_call(SYS_prctl, PR_GET_NAME, job->scratch->thread_name);
     record(job->allocation, &sample);
 }
 

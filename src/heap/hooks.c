@@ -31,7 +31,7 @@ static void list_wrapper(const struct wrapper *wrapper, const void *allocator)
     void *function = is_suitable ? found.function : NULL;
     *wrapper->original = function;
     for (size_t i = 0; function && i < ARRAY_SIZE(wrapper->names) && wrapper->names[i]; i++)
-        if (rebind_find(wrapper->names[i], NULL).function == function)
+        if (rebind_find(wrapper->names[i], i ? function : NULL).function == function)
             rebindings[rebinding_count++] =
                 (struct rebinding){wrapper->names[i], function, wrapper->function};
 }

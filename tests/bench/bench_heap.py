@@ -63,21 +63,31 @@ def races(command, count, **variants):
     return [race(dict(entries[first:] + entries[:first])) for first in firsts]
 
 
+def without_samples(settings):
+    return {**settings, "HEAPPROFILE": "hooks", "NPROF_HEAP_SAMPLE_BYTES": str(1 << 30)}
+
+
+def nprof_rows(name, rounds, most):
+    yield row(name, slowdown(rounds, "on"), most)
+    yield row(f"{name}, its hooks and start-up alone", slowdown(rounds, "hooks"))
+
+
 def sampler_rows(command):
     ours = {"LD_PRELOAD": str(LIBRARY)}
-    rounds = races(command, ROUNDS, plain={}, off=ours, on={**ours, "HEAPPROFILE": "on"})
+    on = {**ours, "HEAPPROFILE": "on"}
+    rounds = races(command, ROUNDS, plain={}, off=ours, on=on, hooks=without_samples(on))
     seconds = statistics.median(each["plain"] for each in rounds)
     count = max(amounts(dumps("on.*.heap")[-1], "alloc_objects").values())
     millions = count / seconds / 1e6
     yield f"plain: {millions:.0f} million allocations a second", f"{seconds:.2f} s", "", ""
     yield row("nprof loaded, heap profiling off", slowdown(rounds, "off"), NOISE)
-    yield row("nprof", slowdown(rounds, "on"), MOST_SLOWDOWN)
+    yield from nprof_rows("nprof", rounds, MOST_SLOWDOWN)
 
     plain = {"LD_PRELOAD": str(JEMALLOC)}
     theirs = {**plain, "MALLOC_CONF": "prof:true,prof_final:true"}
-    both = {"LD_PRELOAD": f"{LIBRARY} {JEMALLOC}", "HEAPPROFILE": "both"}
-    rounds = races(command, ROUNDS, plain=plain, theirs=theirs, both=both)
-    yield row("under jemalloc: nprof", slowdown(rounds, "both"), MOST_SLOWDOWN)
+    on = {"LD_PRELOAD": f"{LIBRARY} {JEMALLOC}", "HEAPPROFILE": "both"}
+    rounds = races(command, ROUNDS, plain=plain, theirs=theirs, on=on, hooks=without_samples(on))
+    yield from nprof_rows("under jemalloc: nprof", rounds, MOST_SLOWDOWN)
     yield row("under jemalloc: its own sampling", slowdown(rounds, "theirs"))
 
 
@@ -108,8 +118,10 @@ def print_python(command):
         pythons["conda-forge's"] = memray_python()
     rows = []
     for name, python in pythons.items():
-        rounds = races([python, *command], ROUNDS // 2 or 1, plain={}, on=on)
-        rows.append(row(f"{name}: nprof", slowdown(rounds, "on"), MOST_PYTHON_SLOWDOWN))
+        rounds = races(
+            [python, *command], ROUNDS // 2 or 1, plain={}, on=on, hooks=without_samples(on)
+        )
+        rows += nprof_rows(f"{name}: nprof", rounds, MOST_PYTHON_SLOWDOWN)
         plain = [python, command[0], command[1] // 3]
         tracers = {"tracemalloc, 1 frame": ["-X", "tracemalloc"]}
         if python != PYTHON:

@@ -2,6 +2,7 @@
 
 #include "base/kernel/system.h"
 #include "heap/allocators/resident.h"
+#include "heap/profiles.h"
 
 #define FIRST_STEP (10 * MILLISECOND)
 /* Reading what is resident opens a file in the host, so a level heap does it seldom. */
@@ -14,7 +15,9 @@ enum {
     MOST_CHANGES = 16384,
     MORE_CHANGES_PER_SITE = 4, /* so that two points always fit in half the room */
     /* A turn from rising to falling, or back, gets a point if it is this part of the peak. */
-    TURN_SHARE = 64
+    TURN_SHARE = 64,
+    /* The estimate of a small heap that only churns wanders by a few samples. */
+    LEVEL_SAMPLES = 8
 };
 
 void heap_history_init(struct heap_history *history, int64_t origin)
@@ -122,7 +125,9 @@ static bool needs_new_point(const struct heap_history *history, int64_t now, boo
 static void read_resident_if_due(struct heap_history *history, int64_t now, uint64_t peak)
 {
     struct heap_point *point = last_point(history);
-    bool is_level = distance(point->in_use, history->in_use_at_reading) <= peak / TURN_SHARE;
+    uint64_t change = distance(point->in_use, history->in_use_at_reading);
+    bool is_level =
+        change <= peak / TURN_SHARE || change <= LEVEL_SAMPLES * heap_demand.sample_bytes;
     int64_t interval = is_level ? LEVEL_RESIDENT_INTERVAL : LEAST_RESIDENT_INTERVAL;
     int64_t age = now - history->read_at;
     if (history->read_at && (age < interval || age < history->step))
