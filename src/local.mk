@@ -50,7 +50,9 @@ endif
 EXTRA_DIST += %D%/api/exports.map %D%/api/exports_x86_64.map
 
 # now: a signal handler must not enter the lazy binder. nodelete: handlers outlive a dlclose.
-HOST_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,relro -Wl,-z,nodelete -Wl,-Bsymbolic-functions \
+# sort-section: see LARGE in base/hot.h.
+HOST_LDFLAGS = -version-info 0:0:0 -Wl,--sort-section=name \
+	-Wl,-z,now -Wl,-z,relro -Wl,-z,nodelete -Wl,-Bsymbolic-functions \
 	$(EXPORT_MAPS:%=-Wl,--version-script=%) $(GLIBC_STUB_LDFLAGS) $(SHADOW_STACK_LDFLAGS)
 
 # Two files from the same objects, since ldconfig lists a library only under its own soname.

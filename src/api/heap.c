@@ -1,5 +1,6 @@
 /* The functions of <nprof/heap.h>. */
 #include "api/options.h"
+#include "base/hot.h"
 #include "base/message.h"
 #include "profiler/children/leader.h"
 #include "profiler/heap_source.h"
@@ -9,7 +10,7 @@
 #include <nprof/heap.h>
 
 /* An id is a run's number times the count of these, plus its profiler's index. Runs start at 1. */
-static struct profiler profilers[NPROF_MAX_HEAP_PROFILES];
+LARGE static struct profiler profilers[NPROF_MAX_HEAP_PROFILES];
 
 static struct profiler_handle handle_of(nprof_heap_id id)
 {

@@ -1,4 +1,5 @@
 /* ProfilerGetStackTrace, of <gperftools/profiler.h>. Signal-safe, and reentrant. */
+#include "base/hot.h"
 #include "base/kernel/system.h"
 #include "base/libc/next.h"
 #include "base/lock.h"
@@ -13,7 +14,7 @@ enum {
 
 /* What earlier calls have learned of a thread's stack; it is too large to be THREAD_LOCAL. The lock
  * is only ever tried, so signals need not be blocked. */
-static struct history {
+LARGE static struct history {
     struct lock lock;
     uint32_t serial; /* of the thread that used it last */
     struct stack_extent extent;

@@ -2,6 +2,7 @@
 
 #include "attach/control.h"
 #include "base/events.h"
+#include "base/hot.h"
 #include "base/libc/glibc.h"
 #include "heap/hooks.h"
 #include "process/filter.h"
@@ -9,7 +10,7 @@
 
 #define LARGEST_HANDED_OVER (16 << 20)
 
-static struct output {
+LARGE static struct output {
     struct profiler profiler;
     struct descriptor file;
     bool is_prepared; /* a child inherits that */

@@ -13,6 +13,10 @@
 #define HOT_IN_FLUSH __attribute__((hot))
 #define HOT_DATA __attribute__((section("nprof_hot_data")))
 
+/* For static variables of a page or more. The linker puts them after the small ones, which then
+ * share a few pages: each page that a process or its forked child touches costs it a fault. */
+#define LARGE __attribute__((section(".bss.large")))
+
 /* Keeps a function that few samples need out of the HOT one that calls it. */
 #define RARE __attribute__((cold, noinline))
 

@@ -40,5 +40,7 @@ HOT void lock_release(struct lock *lock)
 
 void lock_reset(struct lock *lock)
 {
-    atomic_store(&lock->state, FREE);
+    /* A needless store would make the child copy the page. */
+    if (lock->state != FREE)
+        lock->state = FREE;
 }

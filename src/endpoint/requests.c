@@ -1,6 +1,7 @@
 #include "endpoint/requests.h"
 
 #include "base/descriptor.h"
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/signal_set.h"
 #include "endpoint/protocol.h"
@@ -26,7 +27,7 @@ struct client {
     struct process_reply reply;
 };
 
-static struct {
+LARGE static struct {
     struct descriptor listener;
     struct client clients[MAX_CLIENTS];
     struct capturer *capturers[MAX_SIDE_BY_SIDE]; /* large, so mapped on first use, for good */

@@ -1,6 +1,7 @@
 #include "heap/hooks.h"
 
 #include "base/events.h"
+#include "base/hot.h"
 #include "base/kernel/system.h"
 #include "base/lock.h"
 #include "heap/allocators/arrow.h"
@@ -17,7 +18,7 @@ static struct lock lock;
 static unsigned users;
 static bool is_listed;
 
-static struct rebinding rebindings[WRAPPER_COUNT * ARRAY_SIZE(heap_wrappers[0].names)];
+LARGE static struct rebinding rebindings[WRAPPER_COUNT * ARRAY_SIZE(heap_wrappers[0].names)];
 static size_t rebinding_count;
 static const void *skipped;
 
@@ -78,7 +79,7 @@ void heap_hooks_release(void)
     python_allocator_unhook();
     arrow_pools_unhook();
     linked_allocator_unhook();
-    static struct rebinding reversed[ARRAY_SIZE(rebindings)];
+    LARGE static struct rebinding reversed[ARRAY_SIZE(rebindings)];
     for (size_t i = 0; i < rebinding_count; i++)
         reversed[i] = (struct rebinding){rebindings[i].name, rebindings[i].replacement,
                                          rebindings[i].original};

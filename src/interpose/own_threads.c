@@ -2,20 +2,24 @@
 #include "interpose/own_threads.h"
 
 #include "base/libc/next.h"
+#include "process/lifecycle.h"
 #include "sample/wall/wall_clock.h"
 
 EXPORT int unshare(int flags)
 {
+    lifecycle_before_losing_rights(SAME_USER);
     return WITHOUT_OWN_THREADS(NEXT(unshare)(flags));
 }
 
 EXPORT int setns(int file, int kind)
 {
+    lifecycle_before_losing_rights(SAME_USER);
     return WITHOUT_OWN_THREADS(NEXT(setns)(file, kind));
 }
 
 EXPORT int capset(void *header, const void *capabilities)
 {
+    lifecycle_before_losing_rights(SAME_USER);
     return WITHOUT_OWN_THREADS(NEXT(capset)(header, capabilities));
 }
 

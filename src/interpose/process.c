@@ -26,7 +26,7 @@ struct child_start {
 static int run_child(void *start)
 {
     const struct child_start *child = start;
-    work_stack_call_in_child(lifecycle_after_fork);
+    work_stack_call_in_child(lifecycle_after_clone);
     int status = child->routine(child->argument);
     work_stack_call(lifecycle_finish);
     return status;

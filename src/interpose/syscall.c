@@ -77,7 +77,7 @@ static long raw_fork(CALL_PARAMETERS)
     bool is_followed = is_followed_fork(number, a, b);
     long result = pass_on(CALL_ARGUMENTS);
     if (is_followed && result == 0)
-        work_stack_call_in_child(lifecycle_after_fork);
+        work_stack_call_in_child(lifecycle_after_clone);
     return result;
 }
 
@@ -130,12 +130,14 @@ EXPORT long interposed_syscall(CALL_PARAMETERS)
         lifecycle_before_losing_rights(number == SYS_setuid ? a : b);
         return WITHOUT_OWN_THREADS(pass_on(CALL_ARGUMENTS));
     case SYS_capset:
+        return capset((void *)a, (const void *)b);
     case SYS_setgid:
     case SYS_setgroups:
     case SYS_setregid:
     case SYS_setresgid:
         return WITHOUT_OWN_THREADS(pass_on(CALL_ARGUMENTS));
     case SYS_chroot:
+    case SYS_landlock_restrict_self:
     case SYS_pivot_root:
         lifecycle_before_losing_rights(SAME_USER);
         break;

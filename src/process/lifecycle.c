@@ -44,6 +44,12 @@ void lifecycle_after_fork(void)
     errno = saved_errno;
 }
 
+void lifecycle_after_clone(void)
+{
+    lifecycle_after_fork();
+    lifecycle_before_losing_rights(SAME_USER);
+}
+
 static void note_fork(void)
 {
     fork_is_followed = lifecycle_follows_clone(0);

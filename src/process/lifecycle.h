@@ -30,3 +30,6 @@ void lifecycle_forbid(void);
 /* Call the second in the child, if the first was true in the parent. A fork has no flags. */
 bool lifecycle_follows_clone(unsigned long flags);
 void lifecycle_after_fork(void);
+
+/* The same for a child that may have namespaces of its own, and may mount over our folder. */
+void lifecycle_after_clone(void);

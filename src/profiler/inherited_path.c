@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "format/profile_format.h"
 #include "profiler/settings.h"
+#include "unwind/unwind.h"
 
 #include <string.h>
 
@@ -39,6 +40,8 @@ bool inherited_path_read(const char *variable, struct inherited_path *result)
     if (!own_id)
         own_id = new_run_id();
     result->is_inherited = mark.has_begun;
+    /* A build or a script starts programs by the thousand. */
+    unwind_wants_libunwind &= !mark.has_begun;
     result->run_id = mark.id ? mark.id : own_id;
     result->run_flags = mark.has_begun ? 0 : FORMAT_RUN_FIRST;
     if (strchr(result->path, '/')) {

@@ -1,5 +1,6 @@
 #include "profiler/main_heap.h"
 
+#include "base/hot.h"
 #include "base/message.h"
 #include "heap/tcmalloc.h"
 #include "profiler/inherited_path.h"
@@ -8,9 +9,9 @@
 
 static const char VARIABLE[] = "HEAPPROFILE";
 
-struct profiler main_heap_profiler;
+LARGE struct profiler main_heap_profiler;
 
-static struct inherited_path output;
+LARGE static struct inherited_path output;
 static bool is_loaded, was_marked;
 
 /* `run` is NULL for a profile that the program starts. */

@@ -1,6 +1,7 @@
 #include "profiler/main_time.h"
 
 #include "base/events.h"
+#include "base/hot.h"
 #include "base/libc/next.h"
 #include "base/message.h"
 #include "process/rebind.h"
@@ -13,9 +14,9 @@
 
 static const char VARIABLE[] = "CPUPROFILE";
 
-struct profiler main_time_profiler;
+LARGE struct profiler main_time_profiler;
 
-static struct inherited_path output;
+LARGE static struct inherited_path output;
 
 /* For CPUPROFILESIGNAL. */
 static struct {

@@ -3,6 +3,7 @@
 #include "base/events.h"
 #include "process/lifecycle.h"
 #include "sample/cpu/cpu_clock.h"
+#include "sample/cpu/fork_sites.h"
 #include "sample/sampler.h"
 #include "sample/thread_life.h"
 #include "sample/wall/wall_clock.h"
@@ -119,6 +120,13 @@ static void set_sampled(struct profiler *profiler, bool is_sampled)
         wall_clock_start();
 }
 
+/* Any other child has its file at once, by which nprof record knows that a daemon goes on. */
+static bool may_be_brief(const struct profiler *profiler)
+{
+    return profiler->follows_fork ? fork_sites_has_brief_children()
+                                  : !(profiler->options.run_flags & FORMAT_RUN_FIRST);
+}
+
 static int open_dormant(struct profiler *profiler, struct recording *recording)
 {
     const struct profiler_options *options = &profiler->options;
@@ -131,6 +139,7 @@ static int open_dormant(struct profiler *profiler, struct recording *recording)
         .max_size = options->max_size,
         .origin = {lifecycle_command(), options->run_id, options->run_flags},
         .is_dormant = true,
+        .may_be_brief = may_be_brief(profiler),
         .filter = &options->filter,
     };
     return recording_open(recording, &wanted);

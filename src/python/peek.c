@@ -42,7 +42,7 @@ RARE static const unsigned char *view_copy(struct peek_copies *copies, uintptr_t
 /* The interpreter is never unloaded, so a page of its own is tested once for all samples. */
 static bool is_readable(uintptr_t address)
 {
-    static _Atomic uintptr_t readable_pages[IMAGE_PAGES];
+    LARGE static _Atomic uintptr_t readable_pages[IMAGE_PAGES];
     uintptr_t page = address & -(uintptr_t)SMALL_PAGE;
     if (!code_range_holds(cpython.image, page))
         return memory_is_readable(address);

@@ -1,5 +1,6 @@
 #include "python/thread_state.h"
 
+#include "base/hot.h"
 #include "python/chain.h"
 #include "python/interpreter.h"
 
@@ -73,7 +74,7 @@ uintptr_t thread_state_find(struct peek *peek, pid_t thread_id, const struct sta
 {
     /* Guesses by thread id. A search notes all that it passes, or many threads would take
      * quadratic time. */
-    static _Atomic uintptr_t hints[HINT_COUNT];
+    LARGE static _Atomic uintptr_t hints[HINT_COUNT];
     uintptr_t hint = hints[thread_id % HINT_COUNT];
     if (runs_on(peek, hint, thread_id, stack))
         return hint;

@@ -228,7 +228,10 @@ void flush_finish(struct recording *recording)
     struct output_file *output = &recording->output;
     if (!needs_file(recording) || !prepare_file(recording))
         return;
-    if (output->is_stream || pacing_is_slow(&output->pacing) || !recording->layout.size) {
+    /* Half a page of records leaves room for the ending, and SIGKILL does not split one page. */
+    bool is_small = recording->encoder.table.length * WORD <= SMALL_PAGE / 2;
+    if (output->is_stream || pacing_is_slow(&output->pacing) || !recording->layout.size ||
+        is_small) {
         int error = write_whole(recording);
         if (!error || output->is_stream) {
             note_outcome(recording, error);

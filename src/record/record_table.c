@@ -9,7 +9,9 @@ struct slot {
 
 enum {
     WORDS_PER_PAGE = SMALL_PAGE / sizeof(uint64_t),
-    FIRST_SLOT_COUNT = 8192
+    /* Many processes end with a few records, and should touch one page. */
+    FIRST_SLOT_COUNT = SMALL_PAGE / sizeof(struct slot),
+    SECOND_SLOT_COUNT = 8192
 };
 
 HOT uint64_t *record_table_draft(struct record_table *table, size_t length)
@@ -19,33 +21,29 @@ HOT uint64_t *record_table_draft(struct record_table *table, size_t length)
     return record_table_words(table) + table->length;
 }
 
-static size_t slot_count(const struct buffer *index)
+static void insert(struct slot *slots, size_t count, struct slot slot)
 {
-    return index->capacity / sizeof(struct slot);
-}
-
-static void insert(struct buffer *index, struct slot slot)
-{
-    struct slot *slots = index->data;
-    size_t mask = slot_count(index) - 1, place = slot.hash & mask;
+    size_t place = slot.hash & (count - 1);
     while (slots[place].position)
-        place = (place + 1) & mask;
+        place = (place + 1) & (count - 1);
     slots[place] = slot;
 }
 
 RARE static bool enlarge_index(struct record_table *table)
 {
-    size_t count = slot_count(&table->index);
+    size_t old = table->slot_count;
+    size_t count = !old ? FIRST_SLOT_COUNT : old < SECOND_SLOT_COUNT ? SECOND_SLOT_COUNT : 2 * old;
     struct buffer larger = {0};
-    if (!buffer_reserve(&larger, (count ? 2 * count : FIRST_SLOT_COUNT) * sizeof(struct slot)))
+    if (!buffer_reserve(&larger, count * sizeof(struct slot)))
         return false;
-    memory_populate(larger.data, larger.capacity);
+    memory_populate(larger.data, count * sizeof(struct slot));
     const struct slot *slots = table->index.data;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < old; i++)
         if (slots[i].position)
-            insert(&larger, slots[i]);
+            insert(larger.data, count, slots[i]);
     buffer_deinit(&table->index);
     table->index = larger;
+    table->slot_count = count;
     return true;
 }
 
@@ -53,7 +51,7 @@ static size_t find(struct record_table *table, uint32_t hash, size_t length, siz
 {
     uint64_t *words = record_table_words(table), *draft = words + table->length;
     const struct slot *slots = table->index.data;
-    size_t mask = slot_count(&table->index) - 1;
+    size_t mask = table->slot_count - 1;
     for (size_t place = hash & mask; slots && slots[place].position; place = (place + 1) & mask) {
         if (slots[place].hash != hash)
             continue;
@@ -76,11 +74,11 @@ HOT size_t record_table_intern(struct record_table *table, size_t length, size_t
     uint32_t hash = hash_words(length, draft, length);
     size_t found = find(table, hash, length, variable);
     if (found || !may_add || table->length + length > table->max_length ||
-        (table->indexed >= slot_count(&table->index) / 2 && !enlarge_index(table)))
+        (table->indexed >= table->slot_count / 2 && !enlarge_index(table)))
         return found;
 
     draft[variable] = 0;
-    insert(&table->index, (struct slot){hash, table->length});
+    insert(table->index.data, table->slot_count, (struct slot){hash, table->length});
     table->indexed++;
     record_table_append(table, length);
     return table->length - length + variable;

@@ -18,7 +18,7 @@ enum {
 struct record_table {
     struct buffer image, index;
     size_t length, max_length;
-    size_t indexed;
+    size_t indexed, slot_count;
     size_t copied; /* later words will reach the file as they are by then */
     size_t changed_count;
     bool changes_overflowed;

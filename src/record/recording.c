@@ -75,7 +75,8 @@ int recording_open(struct recording *recording, const struct recording_options *
     if (recording->output.tasks & TASK_CLOSE)
         return EBUSY; /* the disk has not taken its last use yet */
     HOLD(&recording->output.descriptor.lock);
-    int error = output_file_open(&recording->output, options->path, options->claim);
+    int error =
+        output_file_open(&recording->output, options->path, options->claim, options->may_be_brief);
     if (error)
         return error;
     struct format_process process = {FORMAT_VERSION, options->measure, current_process_id(),

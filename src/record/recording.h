@@ -24,6 +24,7 @@ struct recording_options {
     size_t max_size;
     struct profile_origin origin;
     bool is_dormant;
+    bool may_be_brief; /* of a child, which then makes its file only once it has samples */
     const struct filter *filter; /* used until the recording is closed; NULL takes everything */
 };
 

@@ -15,7 +15,7 @@ enum {
 
 /* The latest start of any sampled span with each hash. So a span that was sampled is never missed,
  * and one that was not is taken for it only if a later one was. */
-static _Atomic int64_t marks[1 << MARK_BITS];
+LARGE static _Atomic int64_t marks[1 << MARK_BITS];
 
 static _Atomic int64_t *mark_of(int64_t start)
 {

@@ -1,11 +1,12 @@
 #include "sample/thread_status.h"
 
 #include "base/file.h"
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "signals/signals.h"
 
-static char status[SMALL_PAGE];
+LARGE static char status[SMALL_PAGE];
 
 static uint64_t find_number(const char *field, unsigned base)
 {

@@ -1,10 +1,11 @@
 #include "sample/work_stack.h"
 
+#include "base/hot.h"
 #include "base/process.h"
 #include "sample/threads.h"
 
 /* For threads that have never taken a sample. */
-static struct {
+LARGE static struct {
     _Alignas(16) char bytes[WORK_STACK_SIZE];
     struct lock lock;
 } shared;

@@ -1,6 +1,7 @@
 #include "unwind/loaded_file.h"
 
 #include "base/file.h"
+#include "base/hot.h"
 #include "base/text.h"
 #include "unwind/file/file_symbols.h"
 #include "unwind/file/file_tables.h"
@@ -133,7 +134,7 @@ static bool is_other_file(const char *name, const char *mapped_path)
  * through a descriptor means nothing to the tool, and that of a replaced file means another. */
 static const char *find_path(const struct object *object, const struct link_map *map)
 {
-    static char path[PATH_MAX];
+    LARGE static char path[PATH_MAX];
     const char *name = map->l_name;
     if (map->l_addr + object->first == process.vdso_start)
         return "[vdso]";

@@ -25,11 +25,11 @@ enum {
 
 static struct lock lock;
 static struct arena arena;
-static const struct object *objects[MAX_OBJECTS];
+LARGE static const struct object *objects[MAX_OBJECTS];
 HOT_DATA static atomic_size_t count;
 
 /* The object last seen at a load address: a guess, which is checked on every use. */
-static const struct object *_Atomic recent[1 << RECENT_BITS];
+LARGE static const struct object *_Atomic recent[1 << RECENT_BITS];
 
 /* Asking the loader costs more than the rest of a walk, once its code and data have gone cold. */
 HOT_DATA static struct {

@@ -6,11 +6,14 @@
 #include "unwind/guess/return_address.h"
 #include "unwind/walk.h"
 
+bool unwind_wants_libunwind = true;
+
 void unwind_init(void)
 {
     return_address_init();
     objects_init();
-    libunwind_load();
+    if (unwind_wants_libunwind)
+        libunwind_load();
 }
 
 RARE static void find_frame_pointers(struct walk *walk)

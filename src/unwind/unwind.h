@@ -7,6 +7,10 @@
 #include "unwind/stack.h"
 #include "unwind/stack_reader.h"
 
+/* Loading libunwind takes about as long as starting a small program. If this is cleared before
+ * unwind_init, cfi/cfi_step.h follows the unusual rules in its place. */
+extern bool unwind_wants_libunwind;
+
 /* Call it before the rest, with none of our locks held. */
 void unwind_init(void);
 

@@ -9,7 +9,7 @@
 #include "unwind/outer_frames.h"
 #include "unwind/rule_cache.h"
 
-static struct rule_cache cache;
+LARGE static struct rule_cache cache;
 
 HOT_DATA static atomic_bool cache_is_resident;
 

@@ -1,6 +1,7 @@
 #include "base/kernel/proc_ids.h"
 
 #include "base/file.h"
+#include "base/hot.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -12,7 +13,8 @@ enum {
 };
 
 static atomic_bool is_foreign;
-static _Atomic uint64_t known[KNOWN_IDS]; /* a thread's id in the high half, /proc's in the low */
+LARGE static _Atomic uint64_t
+    known[KNOWN_IDS]; /* a thread's id in the high half, /proc's in the low */
 
 void proc_ids_refresh(void)
 {

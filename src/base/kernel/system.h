@@ -25,7 +25,7 @@
 enum {
     SYSTEM_CALL_LIMIT = 512
 };
-__attribute__((weak, visibility("hidden"))) _Atomic bool system_call_is_refused[SYSTEM_CALL_LIMIT];
+extern __attribute__((visibility("hidden"))) _Atomic bool system_call_is_refused[SYSTEM_CALL_LIMIT];
 
 /* system_call(SYS_read, file, buffer, size) returns the result, or minus the error number.
  * A call that is new to the library also goes into the list in process/filter.c. */

@@ -45,7 +45,7 @@ static size_t namespace_words;
 static size_t span_word;
 
 /* Guesses, which save most walks of the list. Each is checked against its link map. */
-static struct {
+LARGE static struct {
     const struct link_map *_Atomic map;
     _Atomic uintptr_t start, limit;
 } remembered[REMEMBERED_OBJECTS];

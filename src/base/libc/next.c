@@ -1,5 +1,6 @@
 #include "base/libc/next.h"
 
+#include "base/hot.h"
 #include "base/kernel/system.h"
 #include "base/libc/dynamic.h"
 #include "base/libc/glibc.h"
@@ -28,7 +29,7 @@ static const char *const glibc_parts[] = {LIBC_SO, LIBPTHREAD_SO, LIBDL_SO, LIBR
 enum {
     MOST_SEARCHED = 32
 };
-static struct dynamic_tables searched[MOST_SEARCHED];
+LARGE static struct dynamic_tables searched[MOST_SEARCHED];
 static size_t searched_count;
 static bool is_behind_us, is_in_program;
 static _Atomic bool is_ready;

@@ -20,4 +20,4 @@ nprof_http_la_SOURCES = \
 	src/profiler/live/folder.c src/profiler/live/folder_usage.c \
 	src/format/command_line.c src/format/folder_name.c \
 	src/base/libc/dynamic.c src/base/file.c src/base/libc/glibc.c src/base/memory.c src/base/output_path.c \
-	src/base/kernel/proc_ids.c src/base/signal_set.c src/base/text.c
+	src/base/kernel/proc_ids.c src/base/kernel/system.c src/base/signal_set.c src/base/text.c

@@ -1,6 +1,7 @@
 #include "heap/allocators/resident.h"
 
 #include "base/file.h"
+#include "base/hot.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -53,7 +54,7 @@ struct survey {
 
 static uint64_t count_present(const struct survey *survey, uint64_t first_page, uint64_t count)
 {
-    static uint64_t entries[PAGES_PER_READ];
+    LARGE static uint64_t entries[PAGES_PER_READ];
     long size = system_call(SYS_pread64, survey->page_map, entries, count * sizeof *entries,
                             first_page * sizeof *entries);
     uint64_t present = 0;

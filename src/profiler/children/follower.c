@@ -1,6 +1,7 @@
 #include "profiler/children/follower.h"
 
 #include "base/events.h"
+#include "base/hot.h"
 #include "base/message.h"
 #include "heap/events.h"
 #include "process/lifecycle.h"
@@ -20,9 +21,9 @@ static uint32_t run_ids_for_forks[BOARD_ENTRIES];
 
 /* The rest is the thread's, once it runs. */
 static struct descriptor file;
-static struct board board;
+LARGE static struct board board;
 static uint64_t held_version;
-static struct profiler profilers[BOARD_ENTRIES];
+LARGE static struct profiler profilers[BOARD_ENTRIES];
 /* What has been done about each entry. A fork keeps the leader's own profiler for it. */
 static struct {
     uint32_t run_id;

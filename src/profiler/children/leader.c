@@ -1,6 +1,7 @@
 #include "profiler/children/leader.h"
 
 #include "base/events.h"
+#include "base/hot.h"
 #include "base/kernel/linux.h"
 #include "base/libc/glibc.h"
 #include "profiler/children/follower.h"
@@ -12,7 +13,7 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* guards the rest */
 static struct descriptor file;
-static struct board board;
+LARGE static struct board board;
 static struct profiler_handle handles[BOARD_ENTRIES];
 static char own_setting[BOARD_SETTING_SIZE];
 

@@ -1,6 +1,7 @@
 #include "profiler/live/always_on.h"
 
 #include "base/events.h"
+#include "base/hot.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "profiler/live/file_thread.h"
@@ -9,7 +10,7 @@
 
 #include <string.h>
 
-static struct {
+LARGE static struct {
     const struct live_settings *settings;
     atomic_bool is_writing, folder_needs_tending;
     _Atomic uid_t next_user, linked_user; /* or 0 */

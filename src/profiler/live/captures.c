@@ -1,10 +1,11 @@
 #include "profiler/live/captures.h"
 
+#include "base/hot.h"
 #include "profiler/live/live_settings.h"
 
 #include <string.h>
 
-struct capturer shared_capturer;
+LARGE struct capturer shared_capturer;
 
 int capturer_start(struct capturer *capturer, struct profiler_options *options,
                    const struct live_folder *folder, char id[LIVE_NAME_SIZE])

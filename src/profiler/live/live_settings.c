@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/hot.h"
 #include "base/text.h"
 #include "profiler/inherited_path.h"
 #include "profiler/settings.h"
@@ -50,7 +51,7 @@ bool live_settings_text(const char *variable, char *buffer, size_t capacity)
 /* Named after what tells one service from another, so that it is the same after a restart. */
 static void choose_private_folder(void)
 {
-    static char service[PATH_MAX], parent[PATH_MAX / 2];
+    LARGE static char service[PATH_MAX], parent[PATH_MAX / 2];
     if (!live_settings_text("NPROF_LISTEN", service, sizeof service))
         path_make_absolute(".", service, sizeof service);
     uint64_t hash = 0;
@@ -67,7 +68,7 @@ static void choose_private_folder(void)
 
 static void read_settings(void)
 {
-    static struct inherited_path directory;
+    LARGE static struct inherited_path directory;
     settings_read(table, &settings);
     struct text text = TEXT_IN(settings.folder.path);
     if (inherited_path_read("NPROF_DIR", &directory))

@@ -17,7 +17,7 @@ enum {
 /* Decoding mispredicts a branch on nearly every entry, so its results are kept. A freed table's
  * address may be another's by now: `check` is a hash of the bytes that gave `result`, and of
  * `result`, so that an entry torn by two writers matches nothing. */
-static struct cache_entry {
+LARGE static struct cache_entry {
     _Atomic uint64_t check;
     _Atomic uint64_t result; /* how many bytes were read, and in the low half the line */
 } cache[1 << CACHE_BITS];

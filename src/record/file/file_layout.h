@@ -33,8 +33,8 @@ int file_layout_append(struct file_layout *layout, int file, uint64_t *records, 
 /* Removes the padding, after which nothing can be appended. */
 void file_layout_finish(struct file_layout *layout, int file);
 
-/* For a slow disk: makes the file the finished profile with one write. If that fails, the file is
- * left empty. */
+/* For a slow disk or a tiny profile: makes the file the finished profile with one write. If that
+ * fails, the file is left empty. */
 int file_layout_rewrite(struct file_layout *layout, int file, const uint64_t *records, size_t size,
                         size_t object_count);
 

@@ -29,7 +29,24 @@ static int claim_file(struct output_file *output, enum output_claim claim)
     return adopt(output, file);
 }
 
-int output_file_open(struct output_file *output, const char *path, enum output_claim claim)
+/* By the time that the file is made, the host may have used up its descriptors. */
+static bool keep_spare(struct output_file *output)
+{
+    HOLD(&output->spare.lock);
+    int file = file_open("/dev/null", O_PATH);
+    if (file >= 0)
+        descriptor_adopt(&output->spare, file);
+    return file >= 0;
+}
+
+static void give_up_spare(struct output_file *output)
+{
+    HOLD(&output->spare.lock);
+    descriptor_close(&output->spare);
+}
+
+int output_file_open(struct output_file *output, const char *path, enum output_claim claim,
+                     bool may_be_brief)
 {
     struct stat status;
     if (!path_make_absolute(path, output->path, sizeof output->path))
@@ -46,7 +63,8 @@ int output_file_open(struct output_file *output, const char *path, enum output_c
         return claim == OUTPUT_CHILD ? ESPIPE
                                      : adopt(output, output_path_open(output->path, O_WRONLY));
     /* Most children end or exec before their first sample, and need not wait for a server. */
-    if (claim == OUTPUT_CHILD && output_path_is_on_server(output->path))
+    if (claim == OUTPUT_CHILD && (may_be_brief || output_path_is_on_server(output->path)) &&
+        keep_spare(output))
         output->is_own = output->is_put_off = true;
     return output->is_put_off ? 0 : claim_file(output, claim);
 }
@@ -75,6 +93,7 @@ RARE static bool create(struct output_file *output)
 {
     if (output->is_background)
         return background_create(output->path, 0, create_file, output);
+    give_up_spare(output);
     return (output->is_put_off ? claim_file(output, OUTPUT_CHILD) : create_file(output)) == 0;
 }
 
@@ -105,5 +124,6 @@ void output_file_remove(struct output_file *output)
 
 void output_file_close(struct output_file *output)
 {
+    give_up_spare(output);
     file_claim_release(&output->descriptor);
 }

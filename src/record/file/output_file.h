@@ -7,10 +7,11 @@
 
 struct output_file {
     struct descriptor descriptor;
-    bool is_stream;     /* a pipe or a device, which can be written only once, in order */
-    bool is_own;        /* we chose the name, so we may remove the file */
-    bool is_unnamed;    /* a memfd, which has not been removed for all that */
-    bool has_moved;     /* to the fallback folder, and the user has yet to be told */
+    struct descriptor spare; /* holds a place for it, while the file is put off */
+    bool is_stream;          /* a pipe or a device, which can be written only once, in order */
+    bool is_own;             /* we chose the name, so we may remove the file */
+    bool is_unnamed;         /* a memfd, which has not been removed for all that */
+    bool has_moved;          /* to the fallback folder, and the user has yet to be told */
     bool is_put_off;    /* output_file_open has left it to output_file_check to make the file */
     bool is_background; /* see record/background.h */
     atomic_uint tasks;  /* that wait to be done to it; see recording.c */
@@ -21,7 +22,8 @@ struct output_file {
 };
 
 /* Leaves the file empty, or puts off making it. Returns 0 or an error number. */
-int output_file_open(struct output_file *output, const char *path, enum output_claim claim);
+int output_file_open(struct output_file *output, const char *path, enum output_claim claim,
+                     bool may_be_brief);
 
 enum output_state {
     OUTPUT_INTACT,

@@ -213,8 +213,9 @@ static bool program_uses_libc(void)
 void cpu_clock_start(bool follows_fork, bool is_one_of_many)
 {
     HOLD(&threads_lock);
-    sends_no_signals =
-        sends_no_signals || !program_uses_libc() || thread_status_tracer_is_profiled();
+    /* A forked child has its parent's program, and no tracer that the parent lacks. */
+    if (!follows_fork && !sends_no_signals)
+        sends_no_signals = !program_uses_libc() || thread_status_tracer_is_profiled();
     struct ledger_options options = {kernel_tick(), is_one_of_many,
                                      follows_fork ? fork_sites_enter() : NULL};
     cpu_tick_prepare(options.tick);

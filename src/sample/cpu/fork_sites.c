@@ -9,6 +9,8 @@
 
 #include <sys/mman.h>
 
+#define BRIEF_LIFE (40 * MILLISECOND)
+
 enum {
     SITE_COUNT = 128,
     /* About 5 are ours and glibc's. More would tell apart the levels of a recursion. */
@@ -51,6 +53,11 @@ struct pool_account *fork_sites_enter(void)
 {
     site_on_trial = fork_sites_is_trusted() ? NULL : own_site;
     return own_site ? &own_site->pool : NULL;
+}
+
+bool fork_sites_has_brief_children(void)
+{
+    return own_site && own_site->pool.longest_life && own_site->pool.longest_life < BRIEF_LIFE;
 }
 
 bool fork_sites_is_trusted(void)

@@ -14,6 +14,9 @@
 /* In a new child: returns the pool of its site's children, or NULL if the site is not known. */
 struct pool_account *fork_sites_enter(void);
 
+/* Whether the site's earlier children have ended, or executed a program, after little work. */
+bool fork_sites_has_brief_children(void);
+
 /* For that child. Call the second when a signal has come, and the third as it ends or executes. */
 bool fork_sites_is_trusted(void);
 void fork_sites_note_sample(void);

@@ -41,7 +41,7 @@ HOT_DATA static struct {
     int64_t carry;                    /* what rounding has left, with no owner */
     int64_t startup_error;            /* what rounding has left of the startup */
 } ledger;
-static struct pools pools;
+LARGE static struct pools pools;
 
 static int64_t clamp(int64_t value, int64_t least, int64_t most)
 {

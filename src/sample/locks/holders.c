@@ -1,6 +1,7 @@
 #include "sample/locks/holders.h"
 
 #include "base/events.h"
+#include "base/hot.h"
 #include "record/recording.h"
 #include "sample/locks/awaited.h"
 #include "sample/locks/contended.h"
@@ -21,7 +22,7 @@ struct queue {
     uint32_t waiters;
 };
 
-static struct queue queues[MOST_LOCKS];
+LARGE static struct queue queues[MOST_LOCKS];
 static size_t queue_count;
 
 static bool waits_for_lock(const struct thread *thread)

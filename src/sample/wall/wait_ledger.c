@@ -34,7 +34,7 @@ enum {
 
 atomic_bool wait_ledger_is_open;
 atomic_uint wait_ledger_openings;
-static struct pools pools;
+LARGE static struct pools pools;
 
 static int64_t least(int64_t left, int64_t right)
 {

@@ -94,7 +94,8 @@ static bool search(const struct placement *placement, const struct search_table 
     struct cfi_section section = {index->first, index->limit, (uintptr_t)index->first, false};
     if (!fde_read(&section, record, fde))
         return false;
-    atomic_store_explicit(&sparse_index->last_cie, fde->cie, memory_order_relaxed);
+    if (sparse_index->last_cie != fde->cie)
+        atomic_store_explicit(&sparse_index->last_cie, fde->cie, memory_order_relaxed);
     return address - fde->start < fde->size;
 }
 

@@ -1,5 +1,6 @@
 #include "unwind/guess/guess.h"
 
+#include "base/hot.h"
 #include "unwind/emulate/emulate.h"
 #include "unwind/file/file_tables.h"
 #include "unwind/guess/return_address.h"
@@ -19,7 +20,7 @@ enum {
 
 /* By return address, what emulation found: a frame of a fixed size, or that the frame pointer does
  * as well. Code may be replaced, so where a hint leads is checked like any guess. */
-static struct rule_cache_entry hints[HINT_COUNT];
+LARGE static struct rule_cache_entry hints[HINT_COUNT];
 
 static bool leave_frameless_function(struct registers *registers, struct stack_reader *reader)
 {

@@ -6,6 +6,7 @@ nprof_SOURCES += \
 	%D%/record_summary.c %D%/record_summary.h \
 	%D%/unprofiled.c %D%/unprofiled.h \
 	%D%/witness.c %D%/witness.h \
+	src/base/kernel/system.c \
 	src/process/executable.c
 
 # Where nprof record looks for the library.
