@@ -1,4 +1,4 @@
-/* Helps a report with no flags to answer the question: chooses its sample type, or hints at one. */
+/* Defaults and hints for a report with no flags: chooses its sample type, or suggests a flag. */
 #pragma once
 
 #include "cli/options.h"

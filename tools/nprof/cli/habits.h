@@ -1,4 +1,4 @@
-/* Meets users who type what perf and other profilers take. */
+/* Accepts the commands and flags of perf and other profilers, or says what nprof's are. */
 #pragma once
 
 #include "cli/options.h"

@@ -65,7 +65,7 @@ static uint32_t follow_change(const CostTable *table, const struct finding *find
         const struct run_stack *stack = runs_stack(runs, *index);
         const uint32_t *functions = stack_functions(runs, stack);
         for (size_t frame = stack->depth - 1;
-             table->claimants[*index] == ROOT && functions[frame] != function; frame--) {
+             table->stack_causes[*index] == ROOT && functions[frame] != function; frame--) {
             add_stack(&below[functions[frame]], table, stack);
             depths[functions[frame]] += (double)frame * cost_table_stack_mean(table, stack);
         }
@@ -97,7 +97,7 @@ static uint32_t leading_claimant(const CostTable *table, const struct finding *f
     g_autoptr(GHashTable) by_cause = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     *claimed = (struct means){0};
     FOR_EACH_STACK_OF (table, function, index) {
-        uint32_t cause = table->claimants[*index];
+        uint32_t cause = table->stack_causes[*index];
         if (cause == ROOT || (findings[cause].change > 0) != (findings[function].change > 0))
             continue;
         struct means *means = g_hash_table_lookup(by_cause, GUINT_TO_POINTER(cause));
@@ -140,7 +140,7 @@ static bool take_over(CostTable *table, struct finding *findings, uint32_t funct
 {
     g_autofree double *inside = g_new0(double, table->runs->names->len);
     FOR_EACH_STACK_OF (table, function, index)
-        inside[table->claimants[*index]] +=
+        inside[table->stack_causes[*index]] +=
             stack_mean(table->runs, runs_stack(table->runs, *index));
     if (inside[leader] < MOST_OF_IT * (findings[leader].before + findings[leader].after))
         return false;
@@ -149,8 +149,8 @@ static bool take_over(CostTable *table, struct finding *findings, uint32_t funct
             inside[cause] >= MOST_OF_IT * (findings[cause].before + findings[cause].after))
             findings[cause].verdict = VERDICT_INDIRECT;
     FOR_EACH_STACK_OF (table, function, index)
-        if (findings[table->claimants[*index]].verdict == VERDICT_INDIRECT)
-            table->claimants[*index] = function;
+        if (findings[table->stack_causes[*index]].verdict == VERDICT_INDIRECT)
+            table->stack_causes[*index] = function;
     cost_table_claim(table, function);
     return true;
 }

@@ -63,7 +63,7 @@ CostTable *cost_table_new(const Runs *runs)
     *table = (CostTable){.runs = runs,
                          .costs = g_new0(struct cost, (size_t)runs->names->len * runs->sides->len),
                          .shares = g_new0(double, runs->names->len),
-                         .claimants = g_new0(uint32_t, runs->stacks->len)};
+                         .stack_causes = g_new0(uint32_t, runs->stacks->len)};
     for (size_t index = 0; index < runs->stacks->len; index++)
         count_stack(table, runs_stack(runs, index), 1);
     list_stacks(table);
@@ -83,7 +83,7 @@ void cost_table_free(CostTable *table)
     g_free(table->costs);
     g_free((double *)table->drift.model.scales);
     g_free(table->shares);
-    g_free(table->claimants);
+    g_free(table->stack_causes);
     g_free(table->list_starts);
     g_free(table->stack_lists);
     g_free(table);
@@ -107,8 +107,8 @@ struct estimate cost_table_estimate(const CostTable *table, uint32_t function)
 void cost_table_claim(CostTable *table, uint32_t function)
 {
     FOR_EACH_STACK_OF (table, function, index) {
-        if (table->claimants[*index] == ROOT) {
-            table->claimants[*index] = function;
+        if (table->stack_causes[*index] == ROOT) {
+            table->stack_causes[*index] = function;
             count_stack(table, runs_stack(table->runs, *index), -1);
         }
     }

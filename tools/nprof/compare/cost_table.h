@@ -8,9 +8,9 @@ typedef struct cost_table {
     struct cost *costs; /* a row of runs for each function */
     struct estimate total;
     struct drift drift;
-    double *shares;      /* by function, of both sides' totals, before any claim */
-    double risk_weights; /* their sum */
-    uint32_t *claimants; /* by stack: its cause, or ROOT */
+    double *shares;         /* by function, of both sides' totals, before any claim */
+    double risk_weights;    /* their sum */
+    uint32_t *stack_causes; /* by stack: its cause, or ROOT */
     /* Function F is on the stacks whose indices are in stack_lists[list_starts[F]] up to, but
      * without, stack_lists[list_starts[F + 1]]. */
     size_t *list_starts;

@@ -16,7 +16,7 @@
 
 /* Code that waits for memory feels a busy machine more than code that computes. Before its own runs
  * are seen, a cost is taken to go with the scale to the power of 1, give or take this. */
-#define SENSITIVITY_DOUBT 0.6
+#define SENSITIVITY_PRIOR_DEVIATION 0.6
 #define MOST_SENSITIVITY 4
 
 void mean_costs(const Runs *runs, const struct cost *costs, const double *scales,
@@ -43,25 +43,25 @@ void sum_squares(const Runs *runs, const struct cost *costs, const double *scale
 
 /* Each side's mean varies by this much from sampling alone. A side of few runs that happened to get
  * few samples would seem the more exact for it, so the sum is at least that of equal sides. */
-static void find_floors(const Runs *runs, const struct cost means[SIDE_COUNT],
-                        double floors[SIDE_COUNT])
+static void find_least_variances(const Runs *runs, const struct cost means[SIDE_COUNT],
+                                 double least_variances[SIDE_COUNT])
 {
     double base = (double)runs->counts[SIDE_BASE], new = (double)runs->counts[SIDE_NEW];
     double own = means[SIDE_BASE].variance / base + means[SIDE_NEW].variance / new;
     double pooled = means[SIDE_BASE].variance / new + means[SIDE_NEW].variance / base;
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        floors[side] =
+        least_variances[side] =
             means[side].variance / (double)runs->counts[side] * (pooled > own ? pooled / own : 1);
 }
 
-/* Fieller's interval: the ratios r for which new - r * base may be 0. `doubts` are the squares of
- * the sides' margins. */
-static void find_ratios(struct estimate *estimate, const double doubts[SIDE_COUNT])
+/* Fieller's interval: the ratios r for which new - r * base may be 0. */
+static void find_ratios(struct estimate *estimate, const double squared_margins[SIDE_COUNT])
 {
     double base = estimate->means[SIDE_BASE], new = estimate->means[SIDE_NEW];
-    double base_doubt = doubts[SIDE_BASE], new_doubt = doubts[SIDE_NEW];
-    double square = base * base - base_doubt, constant = new *new - new_doubt;
-    double root = sqrt(MAX(base * base * new_doubt + base_doubt * constant, 0));
+    double base_squared_margin = squared_margins[SIDE_BASE],
+           new_squared_margin = squared_margins[SIDE_NEW];
+    double square = base * base - base_squared_margin, constant = new *new - new_squared_margin;
+    double root = sqrt(MAX(base * base * new_squared_margin + base_squared_margin * constant, 0));
     estimate->low = constant > 0 ? constant / (base * new + root) - 1 : -1;
     estimate->high = square > 0 ? (base * new + root) / square - 1 : INFINITY;
     if (fabs(new - base) <= ROUNDING * base) {
@@ -77,7 +77,7 @@ static double fit_scales(const Runs *runs, const struct cost *costs,
 {
     struct cost means[SIDE_COUNT];
     mean_costs(runs, costs, NULL, means);
-    double precision = pow(SENSITIVITY_DOUBT, -2), weighted_sum = precision;
+    double precision = pow(SENSITIVITY_PRIOR_DEVIATION, -2), weighted_sum = precision;
     for (size_t run = 0; run < runs->sides->len; run++) {
         enum side side = run_side(runs, run);
         double mean = means[side].amount;
@@ -99,12 +99,12 @@ struct estimate estimate_change(const Runs *runs, const struct cost *costs,
                                 const struct noise_model *model, double risk)
 {
     struct cost means[SIDE_COUNT];
-    double squares[SIDE_COUNT], floors[SIDE_COUNT], usual[SIDE_COUNT];
+    double squares[SIDE_COUNT], least_variances[SIDE_COUNT], usual[SIDE_COUNT];
     g_autofree double *scales = model->scales ? g_new(double, runs->sides->len) : NULL;
     double scale_variance = scales ? fit_scales(runs, costs, model, scales) : 0;
     mean_costs(runs, costs, scales, means);
     sum_squares(runs, costs, scales, means, squares);
-    find_floors(runs, means, floors);
+    find_least_variances(runs, means, least_variances);
 
     /* The runs' own variance, in units of the usual, is a chi-squared variable. */
     double chi_squared = 0, degrees = 0;
@@ -121,16 +121,17 @@ struct estimate estimate_change(const Runs *runs, const struct cost *costs,
     double excess = (weight + chi_squared) / (weight + degrees);
 
     struct estimate estimate = {.means = {means[SIDE_BASE].amount, means[SIDE_NEW].amount}};
-    /* The floors are known, not estimated from a few runs, so they get the normal distribution. */
+    /* The least_variances are known, not estimated from a few runs, so they get the normal
+     * distribution. */
     double student = pow(student_t_above(weight + degrees, risk / 2), 2);
-    double normal = pow(student_t_above(MANY_DEGREES, risk / 2), 2), doubts[SIDE_COUNT];
+    double normal = pow(student_t_above(MANY_DEGREES, risk / 2), 2), squared_margins[SIDE_COUNT];
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        doubts[side] = MAX(normal * floors[side],
-                           student * excess * usual[side] / (double)runs->counts[side]) +
-                       student * scale_variance / 2 * pow(means[side].amount, 2);
-        estimate.sampling_variance += floors[side];
+        squared_margins[side] = MAX(normal * least_variances[side],
+                                    student * excess * usual[side] / (double)runs->counts[side]) +
+                                student * scale_variance / 2 * pow(means[side].amount, 2);
+        estimate.sampling_variance += least_variances[side];
     }
-    estimate.margin = sqrt(doubts[SIDE_BASE] + doubts[SIDE_NEW]);
-    find_ratios(&estimate, doubts);
+    estimate.margin = sqrt(squared_margins[SIDE_BASE] + squared_margins[SIDE_NEW]);
+    find_ratios(&estimate, squared_margins);
     return estimate;
 }

@@ -72,7 +72,7 @@ bool has_only_moved(const CostTable *table, uint32_t function, double change)
 {
     g_autoptr(GHashTable) by_caller = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     FOR_EACH_STACK_OF (table, function, index) {
-        if (table->claimants[*index] != ROOT)
+        if (table->stack_causes[*index] != ROOT)
             continue;
         const struct run_stack *stack = runs_stack(table->runs, *index);
         const uint32_t *caller =

@@ -108,7 +108,7 @@ static bool is_in_span(const struct file *file, const struct folder_query *query
 }
 
 /* A process whose last dump is older than this had ended before the newest dump was written. */
-static int64_t end_of_the_living(const GArray *files, const struct folder_query *query)
+static int64_t earliest_end_if_running(const GArray *files, const struct folder_query *query)
 {
     int64_t newest = 0, interval = 0;
     for (size_t index = 0; index < files->len; index++) {
@@ -132,7 +132,7 @@ static void select_dumps(const GArray *files, const struct folder_query *query, 
                          GPtrArray *earlier)
 {
     bool is_cumulative = g_str_has_prefix(query->sample_type, "alloc");
-    int64_t least_end = is_cumulative ? 0 : end_of_the_living(files, query);
+    int64_t least_end = is_cumulative ? 0 : earliest_end_if_running(files, query);
     for (size_t index = 0; index < files->len; index++) {
         const struct file *file = &g_array_index(files, struct file, index);
         const struct file *next = successor(files, index);
@@ -150,7 +150,7 @@ static char *format_time(int64_t time)
     return g_date_time_format(date, "%FT%T%:z");
 }
 
-static bool refuse_span(const char *folder, const GArray *files, GError **error)
+static bool fail_for_empty_span(const char *folder, const GArray *files, GError **error)
 {
     int64_t first = INT64_MAX, last = 0;
     for (size_t index = 0; index < files->len; index++) {
@@ -267,5 +267,5 @@ bool folder_select(const char *folder, const struct folder_query *query, GPtrArr
     for (size_t index = 0; !is_heap && index < files->len; index++)
         if (is_in_span(&g_array_index(files, struct file, index), query))
             g_ptr_array_add(paths, g_strdup(g_array_index(files, struct file, index).path));
-    return paths->len > count_before || refuse_span(folder, files, error);
+    return paths->len > count_before || fail_for_empty_span(folder, files, error);
 }

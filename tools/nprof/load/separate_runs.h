@@ -1,4 +1,4 @@
-/* Parts the names on one side of a comparison by run, where every other command merges them. */
+/* Groups the names on one side of a comparison by run. Every other command merges them. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-/* Knows the files that people take for a profile that nprof reads, and that are not. */
+/* Recognizes formats that nprof does not read, so that the error can say what to do with them. */
 #pragma once
 
 #include "read/source.h"

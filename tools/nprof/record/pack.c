@@ -167,12 +167,12 @@ static GBytes *add_names(const RawFile *raw, const Profile *profile)
     g_byte_array_append(file, (const uint8_t *)raw->bytes, raw->records_end);
     for (size_t done = 0; done < size; done += NAMES_NOTE_BYTES) {
         static const uint8_t zeros[sizeof(uint64_t)];
-        size_t length = MIN(size - done, NAMES_NOTE_BYTES), filler = -length % sizeof zeros;
-        uint64_t head[] = {0, 2 + (length + filler) / sizeof zeros, FORMAT_TAG | FORMAT_NAMES,
+        size_t length = MIN(size - done, NAMES_NOTE_BYTES), padding = -length % sizeof zeros;
+        uint64_t head[] = {0, 2 + (length + padding) / sizeof zeros, FORMAT_TAG | FORMAT_NAMES,
                            length};
         g_byte_array_append(file, (const uint8_t *)head, sizeof head);
         g_byte_array_append(file, bytes + done, length);
-        g_byte_array_append(file, zeros, filler);
+        g_byte_array_append(file, zeros, padding);
     }
     g_byte_array_append(file, (const uint8_t *)raw->bytes + raw->trailer_start,
                         raw->size - raw->trailer_start);

@@ -72,15 +72,15 @@ void keep_build(const struct mapping *mapping, enum kept_part part, const ElfFil
         statvfs(folder, &disk) != 0 ||
         (uint64_t)file->size > disk.f_bavail * disk.f_frsize / FREE_SPACE_DIVISOR)
         return;
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int copy = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+    int copy = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
     if (copy < 0)
         return;
     bool is_whole = copy_contents(file, copy);
-    if (close(copy) == 0 && is_whole && rename(draft, path) == 0)
+    if (close(copy) == 0 && is_whole && rename(temporary, path) == 0)
         has_added = true;
     else
-        g_unlink(draft);
+        g_unlink(temporary);
 }
 
 ElfFile *open_kept_build(const struct mapping *mapping, enum kept_part part)

@@ -10,10 +10,11 @@
 
 /* Threads that held a lock for less than this share have too few samples each, and are taken
  * together with the others of their name. */
-static const double WELL_SEEN_SHARE = 0.1;
+static const double LEAST_SHARE_FOR_OWN_GROUP = 0.1;
 
-/* The looks stand for no more than this many times what they saw. The rest is unknown. */
-static const double MOST_STRETCH = 4;
+/* The holders' observed time is scaled up to the waiters' time, but by no more than this. The rest
+ * goes to [holder unknown]. */
+static const double MAX_SCALE = 4;
 
 enum {
     COLUMN_WALL = 1,
@@ -24,10 +25,13 @@ enum {
 struct lock {
     const char *name, *address;
     bool is_gil;
-    double waited, seen, given; /* by its waiters; by the watcher; to its holders */
-    GArray *waiters;            /* uint32_t: samples */
+    double waited;     /* by its waiters */
+    double seen;       /* time for which the wall clock saw it held */
+    double attributed; /* the part of `waited` that its holders have got so far */
+    GArray *waiters;   /* uint32_t: samples */
 };
 
+/* One observation of who held a lock. */
 struct sighting {
     uint32_t sample;
     struct lock *lock;
@@ -39,8 +43,8 @@ struct sighting {
 
 /* Some threads that held one lock. Each array is for asleep, and then running. */
 struct holders {
-    double unplaced[2]; /* seen by the watcher, with no stack */
-    double placed[2];   /* the weight of their stacks */
+    double without_stack[2]; /* seen by the wall clock */
+    double with_stack[2];    /* the weight of their samples */
 };
 
 struct cpu_locks {
@@ -132,7 +136,7 @@ static void label_with_lock(Profile *profile, struct sample *sample, const struc
 }
 
 /* A running thread's own samples only say where it held the lock. */
-static bool is_watchers(const struct sighting *sighting)
+static bool is_from_wall_clock(const struct sighting *sighting)
 {
     return sighting->holder != FORMAT_HOLDER_STACK || !sighting->is_running;
 }
@@ -149,7 +153,7 @@ static void add_sighting(CpuLocks *locks, struct lock *lock, uint8_t state,
         .weight = (double)FIELD(note, format_blocking, count) * (double)profile->period,
     };
     g_array_append_val(locks->sightings, sighting);
-    if (is_watchers(&sighting))
+    if (is_from_wall_clock(&sighting))
         lock->seen += sighting.weight;
     struct sample *sample = profile_sample(profile, sighting.sample);
     if (sighting.holder != FORMAT_HOLDER_STACK && sighting.holder != FORMAT_HOLDER_THREAD)
@@ -204,16 +208,16 @@ static void group_sightings(CpuLocks *locks)
     struct lookup seen = {0}, groups = {0};
     for (struct sighting *each = first; each < first + locks->sightings->len; each++)
         *(double *)find_or_make(locks, &seen, thread_key(locks, each, false), sizeof(double)) +=
-            is_watchers(each) ? each->weight : 0;
+            is_from_wall_clock(each) ? each->weight : 0;
     for (struct sighting *each = first; each < first + locks->sightings->len; each++) {
         double part = *(double *)*lookup_number(&seen, thread_key(locks, each, false));
-        bool by_name = part < WELL_SEEN_SHARE * each->lock->seen;
+        bool by_name = part < LEAST_SHARE_FOR_OWN_GROUP * each->lock->seen;
         each->group =
             find_or_make(locks, &groups, thread_key(locks, each, by_name), sizeof *each->group);
         if (each->holder == FORMAT_HOLDER_STACK)
-            each->group->placed[each->is_running] += each->weight;
+            each->group->with_stack[each->is_running] += each->weight;
         else if (each->holder == FORMAT_HOLDER_THREAD)
-            each->group->unplaced[each->is_running] += each->weight;
+            each->group->without_stack[each->is_running] += each->weight;
     }
     lookup_deinit(&seen);
     lookup_deinit(&groups);
@@ -221,32 +225,33 @@ static void group_sightings(CpuLocks *locks)
 
 /* A holder that has woken counts as running before it has run, so time in a state that has no
  * stacks goes to those of the other. */
-static double part_of(const struct sighting *sighting)
+static double weight_of(const struct sighting *sighting)
 {
     const struct holders *group = sighting->group;
     bool state = sighting->is_running;
-    if (sighting->holder == FORMAT_HOLDER_THREAD && group->placed[0] + group->placed[1] > 0)
+    if (sighting->holder == FORMAT_HOLDER_THREAD && group->with_stack[0] + group->with_stack[1] > 0)
         return 0;
     if (sighting->holder != FORMAT_HOLDER_STACK)
         return sighting->weight;
-    double unplaced =
-        group->unplaced[state] + (group->placed[!state] > 0 ? 0 : group->unplaced[!state]);
-    return sighting->weight * (is_watchers(sighting) + unplaced / group->placed[state]);
+    double without_stack = group->without_stack[state] +
+                           (group->with_stack[!state] > 0 ? 0 : group->without_stack[!state]);
+    return sighting->weight *
+           (is_from_wall_clock(sighting) + without_stack / group->with_stack[state]);
 }
 
-/* Rounds so that a lock's parts add up. */
-static int64_t give(struct lock *lock, double part)
+/* Takes a part of the lock's waiting time, and rounds it so that the parts add up. */
+static int64_t attribute(struct lock *lock, double part)
 {
-    double before = lock->given;
-    lock->given = MIN(lock->given + part, lock->waited);
+    double before = lock->attributed;
+    lock->attributed = MIN(lock->attributed + part, lock->waited);
     const double most = (double)TIMELINE_MAX_TIME; /* a damaged file may have more */
-    return llround(MIN(lock->given, most)) - llround(MIN(before, most));
+    return llround(MIN(lock->attributed, most)) - llround(MIN(before, most));
 }
 
-static void give_rest_to_unknown(CpuLocks *locks, struct lock *lock)
+static void attribute_rest_to_unknown(CpuLocks *locks, struct lock *lock)
 {
     Profile *profile = locks->profile;
-    int64_t values[COLUMN_COUNT] = {[COLUMN_BLOCKING] = give(lock, lock->waited)};
+    int64_t values[COLUMN_COUNT] = {[COLUMN_BLOCKING] = attribute(lock, lock->waited)};
     if (!values[COLUMN_BLOCKING])
         return;
     struct location *frame = marker(locks, UNKNOWN_HOLDER);
@@ -270,12 +275,12 @@ void cpu_locks_finish(CpuLocks *locks)
     group_sightings(locks);
     for (size_t index = 0; index < locks->sightings->len; index++) {
         const struct sighting *each = &g_array_index(locks->sightings, struct sighting, index);
-        double stretch = each->lock->seen > 0 ? each->lock->waited / each->lock->seen : 0;
+        double scale = each->lock->seen > 0 ? each->lock->waited / each->lock->seen : 0;
         profile_sample(profile, each->sample)->values[COLUMN_BLOCKING] =
-            give(each->lock, part_of(each) * MIN(stretch, MOST_STRETCH));
+            attribute(each->lock, weight_of(each) * MIN(scale, MAX_SCALE));
     }
     for (size_t index = 0; index < locks->all->len; index++)
-        give_rest_to_unknown(locks, locks->all->pdata[index]);
+        attribute_rest_to_unknown(locks, locks->all->pdata[index]);
     size_t kept = 0;
     for (size_t index = 0; index < profile->samples->len; index++) {
         const struct sample *sample = profile_sample(profile, index);

@@ -1,8 +1,8 @@
 /* Makes a wall profile's `blocking` from what the library saw of each lock's holders.
  *
- * The waiters' samples say how much time a lock cost. The watcher's looks divide that among the
- * threads that held it. A thread's part goes to its stacks: the one that it slept in, or those of
- * the CPU samples that found it holding the lock. */
+ * The waiters' samples say how much time a lock cost. The wall clock's observations divide that
+ * among the threads that held it. A thread's part goes to its stacks: the one that it slept in, or
+ * those of the CPU samples that found it holding the lock. */
 #pragma once
 
 #include "read/addresses.h"

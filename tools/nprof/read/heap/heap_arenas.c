@@ -27,7 +27,7 @@ void add_arena_samples(Profile *profile, const GArray *arenas)
 {
     for (size_t index = 0; index < arenas->len; index++) {
         const struct recorded_arena *arena = &g_array_index(arenas, struct recorded_arena, index);
-        const struct mapping *mapping = mapping_at(profile, arena->maker);
+        const struct mapping *mapping = mapping_at(profile, arena->caller);
         g_autofree char *module = g_path_get_basename(mapping ? mapping->path : "unknown code");
         g_autofree char *name = g_strdup_printf("[arenas of %s]", module);
         struct location *frame = add_marker_location(profile, name);

@@ -4,7 +4,7 @@
 #include "profile/profile.h"
 
 struct recorded_arena {
-    uint64_t maker;    /* the address of the code that mapped it */
+    uint64_t caller;   /* the address of the code that mapped it */
     int64_t site;      /* what the dump's history calls it */
     int64_t values[5]; /* one for each sample type */
 };

@@ -123,7 +123,8 @@ static bool add_sample(DumpReader *reader, const struct heap_counts *counts, GEr
                         counts->in_use.bytes, reader->peak};
     reader->peak = 0;
     if (GUINT64_FROM_LE(*leaf) == FORMAT_ARENA_ADDRESS && reader->words->len == 2) {
-        struct recorded_arena arena = {.maker = GUINT64_FROM_LE(leaf[1]) - 1, .site = reader->site};
+        struct recorded_arena arena = {.caller = GUINT64_FROM_LE(leaf[1]) - 1,
+                                       .site = reader->site};
         memcpy(arena.values, values, sizeof arena.values);
         g_array_append_val(reader->arenas, arena);
         take_words(reader);

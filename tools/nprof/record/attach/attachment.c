@@ -13,17 +13,17 @@
 
 /* In microseconds. */
 enum {
-    PATIENCE = 5 * G_USEC_PER_SEC,
+    LONGEST_ATTACH = 5 * G_USEC_PER_SEC,
     /* The process may execute another program meanwhile, so its files are read anew this often. */
-    ONE_SEARCH = G_USEC_PER_SEC / 2,
-    CHILD_SEARCH = 20 * 1000,
+    LONGEST_INJECTION = G_USEC_PER_SEC / 2,
+    LONGEST_CHILD_INJECTION = 20 * 1000,
     /* Most children are gone by then, or have started their own profile. */
     CHILD_DELAY = 30 * 1000,
     LONGEST_RETRY = 2 * G_USEC_PER_SEC,
     LONGEST_START = 20 * G_USEC_PER_SEC,
-    LONGEST_END = 10 * G_USEC_PER_SEC,
-    LONGEST_LEAVING = G_USEC_PER_SEC,
-    STEP = 2 * 1000
+    LONGEST_FINISH = 10 * G_USEC_PER_SEC,
+    LONGEST_THREAD_EXIT = G_USEC_PER_SEC,
+    WAIT_INTERVAL = 2 * 1000
 };
 
 enum {
@@ -112,8 +112,8 @@ static void find_children(Attachment *attachment)
         add_member(attachment, g_array_index(found, pid_t, i));
 }
 
-static void take_start(Attachment *attachment, struct control *control,
-                       const struct attach_report *report)
+static void handle_start(Attachment *attachment, struct control *control,
+                         const struct attach_report *report)
 {
     if (!attachment->request.is_first_of_run)
         find_children(attachment);
@@ -140,8 +140,8 @@ static bool has_files_of(const GPtrArray *members, const struct attach_report *r
     return false;
 }
 
-static void take_contents(Attachment *attachment, const struct attach_report *report,
-                          GBytes *contents[ATTACH_OUTPUTS])
+static void handle_handover(Attachment *attachment, const struct attach_report *report,
+                            GBytes *contents[ATTACH_OUTPUTS])
 {
     struct member *member = member_new(report->process_id, NULL);
     memcpy(member->contents, contents, sizeof member->contents);
@@ -151,8 +151,8 @@ static void take_contents(Attachment *attachment, const struct attach_report *re
         g_ptr_array_add(attachment->ended, member);
 }
 
-static void take_ending(Attachment *attachment, const struct control *control,
-                        const struct attach_report *report)
+static void handle_end(Attachment *attachment, const struct control *control,
+                       const struct attach_report *report)
 {
     for (guint i = 0; i < attachment->members->len; i++) {
         struct member *member = member_at(attachment, i);
@@ -174,11 +174,11 @@ static void read_reports(Attachment *attachment, struct control *control)
     g_rc_box_acquire(control);
     while (control_next_report(control, &report, contents)) {
         if (report.event == ATTACH_STARTED)
-            take_start(attachment, control, &report);
+            handle_start(attachment, control, &report);
         else if (report.event == ATTACH_HANDED_OVER)
-            take_contents(attachment, &report, contents);
+            handle_handover(attachment, &report, contents);
         else
-            take_ending(attachment, control, &report);
+            handle_end(attachment, control, &report);
     }
     control_release(control);
 }
@@ -190,10 +190,10 @@ static void check_start(Attachment *attachment, struct member *member)
         leave_out_for(attachment, member, message ?: "another thread is holding the loader");
 }
 
-static void try_child(Attachment *attachment, struct member *member)
+static void inject_into_child(Attachment *attachment, struct member *member)
 {
     g_autoptr(GError) error = NULL;
-    enum injection_outcome outcome = inject(attachment, member, CHILD_SEARCH, &error);
+    enum injection_outcome outcome = inject(attachment, member, LONGEST_CHILD_INJECTION, &error);
     int64_t now = g_get_monotonic_time(), age = now - member->since;
     if (outcome == INJECTED || member_is_gone(member))
         return;
@@ -204,7 +204,7 @@ static void try_child(Attachment *attachment, struct member *member)
     member->obstacle = g_strdup(error->message);
 }
 
-static void retire(Attachment *attachment, guint index)
+static void remove_member(Attachment *attachment, guint index)
 {
     struct member *member = g_ptr_array_steal_index(attachment->members, index);
     member_end(member);
@@ -214,7 +214,7 @@ static void retire(Attachment *attachment, guint index)
         member_free(member);
 }
 
-/* Each member that is gone makes way for the program that it has executed, if it has. */
+/* Removes the members that have exited, and replaces those that have executed another program. */
 static void update_members(Attachment *attachment)
 {
     for (guint i = 0; i < attachment->members->len;) {
@@ -233,7 +233,7 @@ static void update_members(Attachment *attachment)
         bool is_alive = proc_state(status);
         attachment->missed += !is_alive && member->state <= MEMBER_STARTING;
         attachment->has_ended |= !is_alive && id == attachment->id;
-        retire(attachment, i);
+        remove_member(attachment, i);
         if (is_alive)
             add_member(attachment, id);
     }
@@ -243,13 +243,13 @@ static bool start_first(Attachment *attachment, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     enum injection_outcome outcome = INJECT_LATER;
-    for (int64_t end = g_get_monotonic_time() + PATIENCE;
-         is_worth_retrying(outcome) && g_get_monotonic_time() < end; g_usleep(STEP)) {
+    for (int64_t end = g_get_monotonic_time() + LONGEST_ATTACH;
+         is_worth_retrying(outcome) && g_get_monotonic_time() < end; g_usleep(WAIT_INTERVAL)) {
         g_clear_error(&failure);
         struct member *member = add_member(attachment, attachment->id);
-        outcome = inject(attachment, member, ONE_SEARCH, &failure);
+        outcome = inject(attachment, member, LONGEST_INJECTION, &failure);
         while (member->state == MEMBER_STARTING && !member_is_gone(member)) {
-            g_usleep(STEP);
+            g_usleep(WAIT_INTERVAL);
             read_reports(attachment, member->control);
             if (member->state == MEMBER_STARTING)
                 check_start(attachment, member);
@@ -258,7 +258,7 @@ static bool start_first(Attachment *attachment, GError **error)
             return true;
         if (member->target && member_is_gone(member))
             outcome = INJECT_LATER;
-        retire(attachment, 0);
+        remove_member(attachment, 0);
     }
     const char *reason = attachment->failure
                              ?: failure ? failure->message
@@ -273,7 +273,7 @@ static bool start_first(Attachment *attachment, GError **error)
 
 Attachment *attachment_start(pid_t id, const struct attach_request *request, GError **error)
 {
-    /* Each child takes a few. */
+    /* Each child takes a few descriptors. */
     struct rlimit descriptors;
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
@@ -305,14 +305,14 @@ bool attachment_poll(Attachment *attachment)
     update_members(attachment);
     int64_t now = g_get_monotonic_time();
     /* A process that is killed as it writes a dump leaves us this earlier one. */
-    bool reads_dumps = now >= attachment->next_reading;
+    bool reads_dumps = now >= attachment->next_dump_reading;
     if (reads_dumps)
-        attachment->next_reading = now + G_USEC_PER_SEC;
+        attachment->next_dump_reading = now + G_USEC_PER_SEC;
     for (guint i = 0; i < attachment->members->len; i++) {
         struct member *member = member_at(attachment, i);
         if (member->state == MEMBER_WANTED && now >= member->due &&
-            g_get_monotonic_time() - now < ONE_SEARCH)
-            try_child(attachment, member);
+            g_get_monotonic_time() - now < LONGEST_INJECTION)
+            inject_into_child(attachment, member);
         else if (reads_dumps)
             member_read(member, ATTACH_HEAP);
     }
@@ -337,11 +337,11 @@ static bool has_our_thread(const struct member *member)
     return false;
 }
 
-/* Returns a member that it still holds for, or NULL. */
-static struct member *await_none(Attachment *attachment, bool (*test)(const struct member *),
-                                 int64_t longest)
+/* Returns a member that still passes the test when the time is up, or NULL. */
+static struct member *wait_while_any(Attachment *attachment, bool (*test)(const struct member *),
+                                     int64_t longest)
 {
-    for (int64_t end = g_get_monotonic_time() + longest;; g_usleep(STEP)) {
+    for (int64_t end = g_get_monotonic_time() + longest;; g_usleep(WAIT_INTERVAL)) {
         update_members(attachment);
         struct member *found = NULL;
         for (guint i = 0; i < attachment->members->len && !found; i++)
@@ -360,13 +360,13 @@ void attachment_stop(Attachment *attachment)
         else if (member->state == MEMBER_WANTED && member->obstacle)
             leave_out(attachment, member, member->obstacle);
     }
-    const struct member *late = await_none(attachment, is_writing, LONGEST_END);
+    const struct member *late = wait_while_any(attachment, is_writing, LONGEST_FINISH);
     if (late)
         warn_user("process %d has not finished its profile, and will when it next runs", late->id);
     else
-        await_none(attachment, has_our_thread, LONGEST_LEAVING);
+        wait_while_any(attachment, has_our_thread, LONGEST_THREAD_EXIT);
     while (attachment->members->len)
-        retire(attachment, 0);
+        remove_member(attachment, 0);
     if (attachment->left_out > MOST_WARNINGS)
         warn_user("%u more processes are left out", attachment->left_out - MOST_WARNINGS);
     if (attachment->missed)

@@ -20,7 +20,7 @@ typedef struct attachment {
     int root, mounts;                /* what keeps `sysroot` */
     unsigned missed, left_out;       /* children that ended too soon, and those that refused */
     char *failure;                   /* why the first process did not start, or NULL */
-    int64_t next_reading;
+    int64_t next_dump_reading;
     bool has_ended;
 } Attachment;
 

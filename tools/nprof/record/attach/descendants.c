@@ -30,7 +30,7 @@ void descendants_free(Descendants *descendants)
     g_free(descendants);
 }
 
-static bool may_have_news(Descendants *descendants)
+static bool may_have_changed(Descendants *descendants)
 {
     g_autofree char *load = NULL;
     const char *newest =
@@ -50,7 +50,7 @@ static gboolean has_ended(void *id, void *value G_GNUC_UNUSED, void *parents)
 
 void descendants_find_new(Descendants *descendants, GArray *found)
 {
-    if (!may_have_news(descendants))
+    if (!may_have_changed(descendants))
         return;
     GHashTable *parents = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) fresh = g_array_new(false, false, sizeof(pid_t));

@@ -1,4 +1,4 @@
-/* When the user wants an attachment to end. */
+/* Ends an attachment at a signal, at a deadline or with its process. */
 #pragma once
 
 #include "record/attach/attachment.h"

@@ -5,7 +5,7 @@
 
 enum member_state {
     MEMBER_WANTED,   /* the library has yet to be put into it */
-    MEMBER_STARTING, /* it has been called */
+    MEMBER_STARTING, /* the library has been called, and has yet to report */
     MEMBER_RECORDING,
     MEMBER_LEFT_OUT, /* it cannot be profiled, unless it executes another program */
     MEMBER_ENDED,
@@ -18,7 +18,7 @@ struct member {
     struct control *control; /* that it reports to, or NULL */
     int64_t since, due; /* when it was found, and when to try next; on GLib's monotonic clock */
     char *obstacle;     /* why the last try failed, or NULL */
-    bool has_finished;  /* its files, it says */
+    bool has_finished;  /* it has reported that its files are complete */
 
     uint64_t inodes[ATTACH_OUTPUTS];
     int files[ATTACH_OUTPUTS];        /* or -1 */

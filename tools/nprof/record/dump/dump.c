@@ -4,6 +4,7 @@
 #include "record/dump/capture.h"
 #include "record/dump/python/reader.h"
 #include "record/dump/waits.h"
+#include "record/target/image_symbols.h"
 #include "symbolize/symbolize.h"
 #include "transform/interpreter.h"
 

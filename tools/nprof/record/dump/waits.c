@@ -2,6 +2,7 @@
 
 #include "format/lock_words.h"
 #include "profile/locks.h"
+#include "record/target/image_symbols.h"
 #include "symbolize/python/stacks.h"
 #include "transform/locks/variables.h"
 

@@ -23,25 +23,9 @@ struct image *images_at(const GPtrArray *images, uint64_t address);
 struct image *images_named(const GPtrArray *images, const char *prefix);
 struct image *images_program(const GPtrArray *images);
 
-/* The first that defines the symbol, the program before the libraries. */
-struct image *images_defining(const GPtrArray *images, const char *name);
-
-/* Where the symbol is in the target, or 0. `image` may be NULL. */
-uint64_t image_symbol(const struct image *image, const char *name);
-uint64_t image_export(const struct image *image, const char *name); /* only if others can use it */
-
-/* Calls `visit` for the symbols that it defines, until that returns true. */
-typedef bool symbol_visitor(const char *name, const GElf_Sym *symbol, void *argument);
-bool image_visit_symbols(const struct image *image, symbol_visitor *visit, void *argument);
-
 /* The bounds of the function at `address` by the unwind tables, or a size of 0. */
 uint64_t image_function_at(struct image *image, uint64_t address, uint64_t *size);
 
 /* Whether it is glibc's libc, or one of the libraries that were merged into that in 2.34. */
 bool image_is_libc(const struct image *image);
 bool image_is_loader(const struct image *image);
-
-bool images_have_musl(const GPtrArray *images);
-
-/* A path by which we can reach the target's root folder; NULL if that is our own. */
-char *target_root(const Target *target);

@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 /* The ids (pid_t) of the threads that have not ended, in rising order but the main one first. */
 GArray *target_threads(const Target *target);
 
+/* A path by which we can reach the target's root folder; NULL if that is our own. */
+char *target_root(const Target *target);
+
 /* Reads through a cache, which must be dropped whenever the memory may have changed. */
 bool target_read(Target *target, uint64_t address, void *into, size_t size);
 uint64_t target_word(Target *target, uint64_t address); /* 0 if it cannot be read */

@@ -12,7 +12,7 @@ struct feed {
     Attachment *attachment;
     const char *url;
     GThread *thread;
-    int bell;
+    int update_event;
     gint must_end;
 
     GMutex lock; /* for the rest */
@@ -24,7 +24,7 @@ struct feed {
 static void clear_feed(void *pointer)
 {
     Feed *feed = pointer;
-    close(feed->bell);
+    close(feed->update_event);
     g_clear_pointer(&feed->newest, totals_release);
     g_clear_error(&feed->error);
 }
@@ -34,7 +34,7 @@ static void publish(Feed *feed, Totals *totals)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
     g_clear_pointer(&feed->newest, totals_release);
     feed->newest = g_atomic_rc_box_acquire(totals);
-    eventfd_write(feed->bell, 1);
+    eventfd_write(feed->update_event, 1);
 }
 
 static void follow_url(Feed *feed, GError **error)
@@ -108,7 +108,7 @@ static void *run(void *argument)
     g_mutex_lock(&feed->lock);
     feed->error = error;
     feed->has_ended = true;
-    eventfd_write(feed->bell, 1);
+    eventfd_write(feed->update_event, 1);
     g_mutex_unlock(&feed->lock);
     g_atomic_rc_box_release_full(feed, clear_feed);
     return NULL;
@@ -117,20 +117,20 @@ static void *run(void *argument)
 Feed *feed_start(Attachment *attachment, const char *url)
 {
     Feed *feed = g_atomic_rc_box_new(Feed);
-    *feed = (Feed){attachment, url, .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *feed = (Feed){attachment, url, .update_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     feed->thread = g_thread_new("feed", run, g_atomic_rc_box_acquire(feed));
     return feed;
 }
 
 int feed_descriptor(const Feed *feed)
 {
-    return feed->bell;
+    return feed->update_event;
 }
 
 Totals *feed_take(Feed *feed, bool *has_ended, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&feed->lock);
-    eventfd_read(feed->bell, &(eventfd_t){0});
+    eventfd_read(feed->update_event, &(eventfd_t){0});
     *has_ended = feed->has_ended;
     if (feed->error)
         g_propagate_error(error, g_steal_pointer(&feed->error));

@@ -9,7 +9,7 @@ typedef struct feed Feed;
 /* Either `attachment` or `url` is NULL. The attachment is the feed's until that has ended. */
 Feed *feed_start(Attachment *attachment, const char *url);
 
-/* Becomes readable when there is news. */
+/* Becomes readable when there are new totals, or the feed has ended. */
 int feed_descriptor(const Feed *feed);
 
 /* The newest totals, or NULL if there are none since the last call. Sets `has_ended` once no more

@@ -1,4 +1,4 @@
-/* Questions about mixed stacks. */
+/* Predicates on stacks that have both Python and native frames. */
 #pragma once
 
 #include "profile/profile.h"

@@ -23,10 +23,11 @@ static const double LEAST_EVIDENCE = 6.9;
 static const double IDLE_SHARE = 0.5;
 /* Of the thread's time, what must be in other code that runs both before a stall and after it. */
 static const double LEAST_INTERRUPTED_SHARE = 0.15;
-/* Of the samples that its thread takes in an average second. Fewer are a job that comes and goes.
- */
+/* A stall needs this share of its thread's average rate of samples. With less, it is a job that
+ * runs now and then. */
 static const double LEAST_DENSITY = 0.3;
-static const double MOST = 0.8;
+/* A callee with this much of a stall's samples accounts for the stall. */
+static const double DOMINANT_SHARE = 0.8;
 
 struct call_path {
     uint32_t parent, first_callee, next_sibling;
@@ -47,11 +48,12 @@ struct call_tree {
 struct open_call {
     uint32_t path, sample;
     int64_t start;
-    double time_before, sightings_before; /* the track's, up to then */
-    size_t first_stall;                   /* those found from here on lie within it */
+    double time_before, samples_before; /* the track's, up to then */
+    size_t first_stall;                 /* those found from here on lie within it */
     size_t first_event;
 };
 
+/* One pass over a track's events, in order of time. */
 struct sweep {
     struct stall_search *search;
     uint32_t track;
@@ -61,9 +63,9 @@ struct sweep {
     double density; /* the share of its life that the thread was sampled in */
     struct open_call *calls;
     size_t depth;
-    int64_t end;            /* of the last event */
-    bool is_waiting;        /* in that event */
-    double time, sightings; /* of all events so far */
+    int64_t end;               /* of the last event */
+    bool is_waiting;           /* in that event */
+    double time, sample_count; /* of all events so far */
 };
 
 static struct call_path *path_at(const struct call_tree *tree, uint32_t index)
@@ -188,10 +190,11 @@ static void add_stall(GArray *found, size_t first_within, struct stall stall)
 {
     for (size_t index = first_within; index < found->len; index++) {
         const struct stall *within = &g_array_index(found, struct stall, index);
-        bool is_most = within->sightings >= MOST * stall.sightings;
-        if (is_most ? within->share < MOST * stall.share : within->score > 2 * stall.score)
+        bool dominates = within->sample_count >= DOMINANT_SHARE * stall.sample_count;
+        if (dominates ? within->share < DOMINANT_SHARE * stall.share
+                      : within->score > 2 * stall.score)
             return;
-        if (is_most) {
+        if (dominates) {
             stall.sample = within->sample;
             stall.inner = within->inner;
         }
@@ -203,7 +206,7 @@ static void add_stall(GArray *found, size_t first_within, struct stall stall)
 static void close_call(struct sweep *sweep)
 {
     const struct open_call *call = &sweep->calls[--sweep->depth];
-    double repeats = sweep->sightings - call->sightings_before - 1;
+    double repeats = sweep->sample_count - call->samples_before - 1;
     if (repeats < 2)
         return;
     double total = path_at(&sweep->tree, ROOT_PATH)->time;
@@ -214,7 +217,7 @@ static void close_call(struct sweep *sweep)
                           .start = call->start,
                           .end = sweep->end,
                           .score = repeats * -log(fmax(share, share_nearby(sweep, call))),
-                          .sightings = repeats + 1,
+                          .sample_count = repeats + 1,
                           .share = share,
                           .path = call->path,
                           .sample = call->sample,
@@ -250,7 +253,7 @@ static void follow_event(struct sweep *sweep, const struct member_event *next, u
         close_call(sweep);
     for (; sweep->depth < depth; sweep->depth++)
         sweep->calls[sweep->depth] = (struct open_call){
-            paths[sweep->depth], sample,     start, sweep->time, sweep->sightings,
+            paths[sweep->depth], sample,     start, sweep->time, sweep->sample_count,
             search->found->len,  sweep->next};
 
     /* A wait is watched throughout. A running thread's sample may stand for several periods, but it
@@ -258,13 +261,13 @@ static void follow_event(struct sweep *sweep, const struct member_event *next, u
     double periods = (double)event->value / search->period;
     sweep->is_waiting = state_of(seen) == STATE_WAITING;
     if (state_of(seen) != STATE_RUNNABLE)
-        sweep->sightings += sweep->is_waiting ? periods : MIN(periods, 1);
+        sweep->sample_count += sweep->is_waiting ? periods : MIN(periods, 1);
     sweep->time += (double)event->value;
     sweep->end = event->time + event->length;
 }
 
 /* Short stalls, each of which might be chance, count if they recur. */
-static void keep_the_certain(const struct sweep *sweep, size_t first)
+static void drop_chance_stalls(const struct sweep *sweep, size_t first)
 {
     GArray *found = sweep->search->found;
     for (size_t index = first; index < found->len; index++) {
@@ -294,7 +297,7 @@ void stall_search_track(struct stall_search *search, uint32_t track, const GArra
         const struct member_event *next = &g_array_index(events, struct member_event, sweep.next);
         follow_event(&sweep, next, g_array_index(members, uint32_t, next->member));
     }
-    keep_the_certain(&sweep, first);
+    drop_chance_stalls(&sweep, first);
     g_free(sweep.calls);
     g_array_unref(sweep.tree.paths);
     g_array_unref(sweep.tree.frames);

@@ -12,8 +12,8 @@
 struct stall {
     uint32_t track;
     int64_t start, end;
-    double score, sightings, share; /* the last two are n and p */
-    uint32_t path;                  /* its call path, within the track */
+    double score, sample_count, share; /* the last two are n and p */
+    uint32_t path;                     /* its call path, within the track */
     /* It stayed in this sample's frames from `outer` to `inner`, counted from the root. */
     uint32_t sample, outer, inner;
 };

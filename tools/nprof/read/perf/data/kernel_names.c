@@ -35,7 +35,7 @@ static const char *running_build_id(Profile *profile)
 
 /* Returns its text, or NULL. With no build id, only the same boot is known to be the same kernel.
  */
-static char *load_list(const struct session *session, bool *may_have_moved)
+static char *load_kallsyms(const struct session *session, bool *may_have_moved)
 {
     const char *id = g_hash_table_lookup(session->tasks.build_ids,
                                          profile_intern(session->profile, PERF_KERNEL_PATH));
@@ -62,8 +62,9 @@ static int compare_symbols(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Sets `*landmark` to the address of the symbol with that name, if there is one. */
-static GArray *parse_list(const char *text, const char *landmark_name, uint64_t *landmark)
+/* Sets `*reference` to the address of the symbol with that name, if there is one. perf records the
+ * same symbol's address, which shows how far another boot has moved the kernel. */
+static GArray *parse_kallsyms(const char *text, const char *reference_name, uint64_t *reference)
 {
     GArray *symbols = g_array_new(false, false, sizeof(struct symbol));
     struct source source = {.data = (const uint8_t *)text, .size = strlen(text)};
@@ -73,9 +74,9 @@ static GArray *parse_list(const char *text, const char *landmark_name, uint64_t 
         if (!text_take_hexadecimal(&line, &symbol.address) || !symbol.address ||
             !text_take_word(&line, &kind) || !text_take_word(&line, &symbol.name))
             continue;
-        if (text_length(symbol.name) == strlen(landmark_name) &&
-            memcmp(symbol.name.next, landmark_name, strlen(landmark_name)) == 0)
-            *landmark = symbol.address;
+        if (text_length(symbol.name) == strlen(reference_name) &&
+            memcmp(symbol.name.next, reference_name, strlen(reference_name)) == 0)
+            *reference = symbol.address;
         if (!strchr("TtWw", *kind.next))
             symbol.name.end = symbol.name.next;
         symbol.is_in_module = text_take(&line, "[");
@@ -101,11 +102,11 @@ void name_kernel_frames(struct session *session, const char *file_name)
     if (!tasks->kernel)
         return;
     bool may_have_moved;
-    uint64_t landmark = 0;
-    g_autofree char *text = load_list(session, &may_have_moved);
-    g_autoptr(GArray) symbols = parse_list(text ?: "", tasks->kernel_symbol, &landmark);
-    uint64_t shift = landmark - tasks->kernel_symbol_address;
-    if (!landmark || !tasks->kernel_symbol_address || (shift && !may_have_moved)) {
+    uint64_t reference = 0;
+    g_autofree char *text = load_kallsyms(session, &may_have_moved);
+    g_autoptr(GArray) symbols = parse_kallsyms(text ?: "", tasks->kernel_symbol, &reference);
+    uint64_t shift = reference - tasks->kernel_symbol_address;
+    if (!reference || !tasks->kernel_symbol_address || (shift && !may_have_moved)) {
         g_array_set_size(symbols, 0);
         warn_user("the kernel's frames in %s have no names; for those, read it as root on the "
                   "machine that recorded it, or unpack what `perf archive` makes there",

@@ -13,8 +13,8 @@
 
 #ifdef __aarch64__
         .section .rodata
-        .globl stub_start, stub_masked, stub_met, stub_load_here, stub_do_nothing, stub_end
-        .hidden stub_start, stub_masked, stub_met, stub_load_here, stub_do_nothing, stub_end
+        .globl stub_start, stub_masked, stub_stopped, stub_load_here, stub_do_nothing, stub_end
+        .hidden stub_start, stub_masked, stub_stopped, stub_load_here, stub_do_nothing, stub_end
         .balign 16
 stub_start:
         mov x20, sp
@@ -54,7 +54,7 @@ stub_masked:
         mov x19, x0
         mov x0, x1
         CALL_KERNEL(close)
-1:      bl .Lmeet
+1:      bl .Lstop_for_tracer
 
         sub sp, sp, 16
         mov x0, sp
@@ -80,16 +80,16 @@ stub_masked:
         mov x1, STUB_STACK_SIZE
         CALL_KERNEL(munmap)
 .Lleave:
-        bl .Lmeet
+        bl .Lstop_for_tracer
         CALL_KERNEL(rt_sigreturn)
 
-.Lmeet:
+.Lstop_for_tracer:
         CALL_KERNEL(gettid)
         mov x1, x0
         CALL_KERNEL(getpid)
         mov w2, w23
         CALL_KERNEL(tgkill)
-stub_met:
+stub_stopped:
         ret
 
 stub_do_nothing:

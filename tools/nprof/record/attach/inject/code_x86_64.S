@@ -12,8 +12,8 @@
 
 #ifdef __x86_64__
         .section .rodata
-        .globl stub_start, stub_masked, stub_met, stub_load_here, stub_do_nothing, stub_end
-        .hidden stub_start, stub_masked, stub_met, stub_load_here, stub_do_nothing, stub_end
+        .globl stub_start, stub_masked, stub_stopped, stub_load_here, stub_do_nothing, stub_end
+        .hidden stub_start, stub_masked, stub_stopped, stub_load_here, stub_do_nothing, stub_end
         .balign 16
 stub_start:
         mov %rsp, %rbp
@@ -61,7 +61,7 @@ stub_masked:
         CALL_KERNEL(close)
 2:      test %ebx, %ebx
         js .Lrestore
-        call .Lmeet
+        call .Lstop_for_tracer
 
         or %rbx, %r15
         push %rax
@@ -99,7 +99,7 @@ stub_masked:
         mov $STUB_STACK_SIZE + STUB_STATE_SIZE, %esi
         CALL_KERNEL(munmap)
 .Lleave:
-        call .Lmeet
+        call .Lstop_for_tracer
 
         mov %rsp, %rsi
         xor %edx, %edx
@@ -117,14 +117,14 @@ stub_masked:
         lea 136(%rsp), %rsp
         jmp *DATA(RESUME)
 
-.Lmeet:
+.Lstop_for_tracer:
         CALL_KERNEL(getpid)
         mov %eax, %edi
         CALL_KERNEL(gettid)
         mov %eax, %esi
         mov %r14d, %edx
         CALL_KERNEL(tgkill)
-stub_met:
+stub_stopped:
 stub_do_nothing:
         ret
 

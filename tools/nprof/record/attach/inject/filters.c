@@ -19,7 +19,7 @@ static const int loading_calls[] = {
     SYS_open, SYS_stat,
 #endif
     SYS_brk,  SYS_getrandom, SYS_memfd_create, SYS_sched_getaffinity, END_OF_CALLS};
-static const int meeting_calls[] = {SYS_tgkill, SYS_munmap, END_OF_CALLS};
+static const int stub_calls[] = {SYS_tgkill, SYS_munmap, END_OF_CALLS};
 
 /* The first call that rules out the library, or END_OF_CALLS. */
 static int find_forbidden_call(const struct sock_fprog *program)
@@ -28,7 +28,7 @@ static int find_forbidden_call(const struct sock_fprog *program)
         const int *calls;
         enum filter_outcome least;
     } needs[] = {
-        {VITAL_CALLS, FILTER_FAILS},        {meeting_calls, FILTER_FAILS},
+        {VITAL_CALLS, FILTER_FAILS},        {stub_calls, FILTER_FAILS},
         {ESSENTIAL_CALLS, FILTER_PUNISHES}, {OTHER_CALLS, FILTER_PUNISHES},
         {THREAD_CALLS, FILTER_PUNISHES},    {loading_calls, FILTER_PUNISHES},
     };

@@ -1,6 +1,7 @@
 #include "record/attach/inject/plan.h"
 
 #include "format/attach_protocol.h"
+#include "record/target/image_symbols.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>

@@ -1,6 +1,7 @@
 #include "record/attach/inject/safe_place.h"
 
 #include "format/attach_protocol.h"
+#include "record/target/image_symbols.h"
 #include "symbolize/elf/ranges.h"
 
 #include <link.h>

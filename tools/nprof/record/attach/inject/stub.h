@@ -1,14 +1,14 @@
 /* The code that a borrowed thread runs. It needs nothing of nprof to find its way back:
  *
  *  1. It blocks signals, moves to a stack of its own and keeps errno and the vector registers.
- *  2. It makes the control file, and meets the tracer, which fills it.
+ *  2. It makes the control file, and stops for the tracer, which fills it.
  *  3. It starts a thread that loads the library and calls its entry. If it is the process's only
  *     thread, it waits for that one.
- *  4. It undoes step 1 and meets the tracer again, which puts its registers back. The kernel then
- *     goes on with an interrupted call as if nothing had happened.
+ *  4. It undoes step 1 and stops again for the tracer, which puts its registers back. The kernel
+ * then goes on with an interrupted call as if nothing had happened.
  *  5. If the tracer has died, it puts them back itself.
  *
- * To meet the tracer, it sends itself a signal that the process ignores. */
+ * To stop for the tracer, it sends itself a signal that the process ignores. */
 #pragma once
 
 /* For the assembler: offsets in struct stub_data, which follows the code. */
@@ -55,7 +55,7 @@ struct stub_call {
     uint64_t mask;
 };
 
-extern const char stub_start[], stub_masked[], stub_met[], stub_load_here[], stub_do_nothing[],
+extern const char stub_start[], stub_masked[], stub_stopped[], stub_load_here[], stub_do_nothing[],
     stub_end[];
 
 /* What a thread needs to get back from the stub. */
@@ -70,11 +70,11 @@ struct stub_visit {
 bool stub_prepare(const struct stopped_thread *thread, uint64_t code, const struct stub_call *call,
                   struct stub_data *data, struct stub_visit *visit);
 
-/* At a meeting: the control file or minus an error number, and whether it is the second. */
+/* At a stop: the control file or minus an error number, and whether it is the second stop. */
 long stub_result(const Registers *registers);
 bool stub_is_leaving(const Registers *registers, const struct stub_visit *visit);
 
-/* Puts back what the stub has not, at the second meeting. */
+/* Puts back what the stub has not, at the second stop. */
 bool stub_leave(struct stopped_thread *thread, const struct stub_visit *visit);
 
 #endif

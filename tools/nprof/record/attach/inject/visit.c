@@ -116,7 +116,7 @@ static bool restore_mask(struct stopped_thread *thread, const struct stub_visit 
 }
 
 static void follow(struct stopped_thread *thread, struct visit *visit, const struct stub_visit *way,
-                   int meeting_signal)
+                   int stop_signal)
 {
     uint64_t code = visit->plan->code;
     thread->deadline = g_get_monotonic_time() + LONGEST_VISIT;
@@ -132,7 +132,7 @@ static void follow(struct stopped_thread *thread, struct visit *visit, const str
             stub_leave(thread, way);
             return;
         }
-        if (signal != meeting_signal || *machine_pc(&now) != code + (stub_met - stub_start))
+        if (signal != stop_signal || *machine_pc(&now) != code + (stub_stopped - stub_start))
             continue;
         signal = 0;
         long result = stub_result(&now);

@@ -5,6 +5,7 @@
 #include "python/objects/debug_offsets.h"
 #include "record/dump/python/reader.h"
 #include "record/dump/python/stand_ins.h"
+#include "record/target/image_symbols.h"
 #include "record/target/images.h"
 #include "unwind/objects.h"
 
