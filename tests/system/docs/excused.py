@@ -43,7 +43,7 @@ TARGETS = {
 BLOCKS = {
     "mkdir -p runs": "needs two builds: tests/system/compare/test_command.py runs it",
     "server {": "configures nginx, and needs a certificate",
-    "pyroscope.scrape": "configures Grafana Alloy, which no package source has",
-    "scrape_configs:": "configures Parca, which no package source has",
+    "pyroscope.scrape": "needs Grafana Alloy, which Debian lacks",
+    "scrape_configs:": "needs Parca, which Debian lacks",
     "[Service]": "needs systemd",
 }

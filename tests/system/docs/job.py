@@ -1,16 +1,13 @@
 """The reader's Python program, with each function that a page's code calls."""
 
 import itertools
-import time
 
 import nprof
 
 
 def parse():
-    end = time.process_time() + 0.1
-    while time.process_time() < end:
-        for _ in itertools.repeat(None, 100000):
-            pass
+    for _ in itertools.repeat(None, 10**7):
+        pass
     return bytearray(2**21)
 
 

@@ -54,7 +54,7 @@ def commands_in(block):
     if block.language == "console":
         lines = re.findall(r"^\$ (.*)", text, re.M)
     else:
-        lines = re.findall(r"^for (?s:.*?)^done$|^.+", text, re.M) * (block.language == "sh")
+        lines = text.splitlines() if block.language == "sh" else []
     return [command for line in lines if (command := re.sub(r"(^| +)# .*", "", line))]
 
 

@@ -79,6 +79,7 @@ class Reader:
         self._ports = {port: free_port() for port in ("6060", "8000", "8080")}
         self._variables = []
         self._started = []
+        self._servers = []
         self._service = None
         for name in "bin", "tmp":
             (folder / name).mkdir()
@@ -104,6 +105,8 @@ class Reader:
             assert not COMPLAINT.search(errors), f"{command}\n{errors}"
             for path in re.findall(r"\b(?:CPU|HEAP)PROFILE=(\S+)", command):
                 assert any((self.folder / path).parent.glob(f"{Path(path).name}*")), command
+        for server in self._servers:
+            assert server.poll() is None, f"{server.args[-1]}\n{server.stdout.read()}"
 
     def run(self, words, **settings):
         return run(words, cwd=self.folder, env=self.env | settings)
@@ -144,8 +147,8 @@ class Reader:
             (self.folder / "bin/pprof").symlink_to(go_pprof_path())
 
     def _localized(self, command):
-        command = command.replace("/tmp/", f"{self.folder}/tmp/")
         command = PORTS.sub(lambda port: str(self._ports[port[0]]), command)
+        command = command.replace("/tmp/", f"{self.folder}/tmp/")
         command = PROCESS_ID.sub(lambda _: str(self._running_service().pid), command)
         return re.sub(r"\bseconds=\d+", "seconds=1", command)
 
@@ -180,7 +183,7 @@ class Reader:
         process = self._start(command)
         ports = [port for port in self._ports.values() if str(port) in command]
         wait_until(lambda: process.poll() is not None or all(map(is_listening, ports)))
-        assert process.poll() is None, f"{command}\n{process.stdout.read()}"
+        self._servers.append(process)
 
     def _interrupt(self, command):
         process = self._start(command)

@@ -2,11 +2,11 @@
 // It does one round of work, and more until the seconds in its argument have passed.
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <cstring>
 
 extern "C" [[gnu::weak]] int nprof_label_set(const char *key, const char *value);
 extern "C" [[gnu::weak]] void nprof_label_clear(const char *key);
@@ -18,37 +18,38 @@ struct Cache {
 
 void *volatile leaked;
 
-static double now(clockid_t clock)
+static double now()
 {
     timespec time;
-    clock_gettime(clock, &time);
+    clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec + time.tv_nsec * 1e-9;
 }
 
-// Long enough for several samples in a row.
-template <typename Step> [[gnu::always_inline]] static inline void repeat(Step step)
+// Each piece of work is long enough for several samples. It is a fixed amount, since a thread that
+// watches its own CPU clock can miss every tick on a busy machine.
+[[gnu::always_inline]] static inline void compute()
 {
-    for (double end = now(CLOCK_THREAD_CPUTIME_ID) + 0.05; now(CLOCK_THREAD_CPUTIME_ID) < end;)
-        for (volatile int i = 0; i < 10000; i = i + 1)
-            step();
+    for (int i = 0; i < 200000000; i++)
+        __asm__ volatile("");
+    leaked = std::malloc(4 << 20);
 }
 
 struct Index {
     [[gnu::noinline]] static void merge()
     {
-        repeat([] {});
+        compute();
     }
 
     [[gnu::noinline]] static void search()
     {
         merge();
-        leaked = std::memset(std::malloc(4 << 20), 1, 4 << 20);
+        cache.hits++;
     }
 };
 
 [[gnu::noinline]] void parse()
 {
-    repeat([] { cache.hits++; });
+    compute();
 }
 
 static void *work(void *)
@@ -67,18 +68,25 @@ static void *work(void *)
 
 int main(int count, char **arguments)
 {
-    double end = now(CLOCK_MONOTONIC) + (count > 1 ? std::atof(arguments[1]) : 0);
+    double end = now() + (count > 1 ? std::atof(arguments[1]) : 0);
+    // With descriptors that are always ready, epoll_wait is nearly all time in the kernel.
+    enum {
+        READY = 32
+    };
+    epoll_event events[READY] = {{EPOLLOUT, {}}};
     int poller = epoll_create1(0);
+    for (int i = 0; i < READY; i++)
+        epoll_ctl(poller, EPOLL_CTL_ADD, eventfd(0, 0), events);
     for (;;) {
         pthread_t worker;
         pthread_mutex_lock(&cache.mutex);
         pthread_create(&worker, nullptr, work, nullptr);
-        epoll_event event;
-        repeat([&] { epoll_wait(poller, &event, 1, 0); });
-        epoll_wait(poller, &event, 1, 50);
+        for (int i = 0; i < 25000; i++)
+            epoll_wait(poller, events, READY, 0);
+        usleep(150000);
         pthread_mutex_unlock(&cache.mutex);
         pthread_join(worker, nullptr);
-        if (now(CLOCK_MONOTONIC) >= end)
+        if (now() >= end)
             return 0;
         usleep(300000);
     }

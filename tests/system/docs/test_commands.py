@@ -56,6 +56,7 @@ def test_a_reader_can_follow_the_page(page, tmp_path):
         "```console\n$ nprof -no_such_flag | cat\n```\n",
         "```sh\nCPUPROFILE=p.out LD_PRELOAD=absent.so ./server\n```\n",
         "```sh\nCPUPROFILE=p.out ./server\n```\n",
+        "```sh\n./absent_service 8080 &\n```\n",
         "| Command |\n|---|\n| `false` |\n",
         "```python\nnprof.absent()\n```\n",
         "```c\nint main(void) { nprof_absent(); }\n```\n",
