@@ -167,7 +167,8 @@ def test_diff_base_marks_what_sampling_can_explain(tmp_path):
 
 @pytest.mark.parametrize("change, status", [("new", 3), ("old", 0)])
 def test_the_manuals_job_catches_a_regression(folder, tmp_path, change, status):
-    job = re.search(r"```sh\n(.*?)```", (SOURCE / "doc/guides/regressions.md").read_text(), re.S)[1]
+    page = (SOURCE / "doc/guides/regressions.md").read_text()
+    job = re.search(r"## A job for CI\n.*?```sh\n(.*?)```", page, re.S)[1]
     for place, side in ("base", "old"), ("new", change):
         (tmp_path / place).mkdir()
         shutil.copy(folder / f"stages-{side}", tmp_path / place / "benchmark")

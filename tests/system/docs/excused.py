@@ -22,7 +22,8 @@ COMMANDS = {
     "tar -xf nprof-*-x86_64.tar.gz": RELEASE,
     "pip install nprof-*.whl": RELEASE,
     "build-aux/aarch64-sysroot $root": CROSS,
-    './configure --host=aarch64-linux-gnu CC="aarch64-linux-gnu-gcc --sysroot=$root" && make': CROSS,
+    './configure --host=aarch64-linux-gnu CC="aarch64-linux-gnu-gcc --sysroot=$root"'
+    " && make": CROSS,
     "./bootstrap check": TESTS,
     "./bootstrap bench": TESTS,
     ".ci/run": TESTS,

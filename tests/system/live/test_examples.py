@@ -1,4 +1,4 @@
-"""The services in doc/examples, used as doc/guides/live-service.md says."""
+"""The services in doc/examples, used as their guides say."""
 
 import re
 
