@@ -61,12 +61,8 @@ def hosts_own_calls(faulty):
 def test_the_calls_in_the_manual_are_enough(
     name, rows, faulty, hosts_own_calls, tmp_path, assert_was_profiled
 ):
-    table = (
-        (SOURCE / "doc/reference/systems.md")
-        .read_text()
-        .split("| For | Allow |")[1]
-        .split("\n\n")[0]
-    )
+    page = (SOURCE / "doc/reference/systems.md").read_text()
+    table = page.split("| For | Allow |")[1].split("\n\n")[0]
     listed = " ".join(re.findall("`(.*)`", table)[:rows]).split()
     mode, allowed = Mode(MODES[name]), ",".join({*listed, *hosts_own_calls})
     result = run(confined(allowed, {**mode.settings, "LD_PRELOAD": LIBRARY}, faulty), cwd=tmp_path)
