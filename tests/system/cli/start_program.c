@@ -1,5 +1,4 @@
 /* Usage: start_program FUNCTION PROGRAM. Runs the program through that function of libc. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <spawn.h>
 #include <string.h>

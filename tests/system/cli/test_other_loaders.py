@@ -28,7 +28,7 @@ def folder(tmp_path_factory):
     run(["musl-gcc", "-xc", "-", "-o", folder / "bin/with_musl"], input=PRINT_PRELOAD)
     (folder / "bin/script").write_text(f"#! {folder}/bin/with_musl -x\n")
     (folder / "bin/script").chmod(0o755)
-    compile_program(HERE / "start_program.c", folder / "start")
+    compile_program(HERE / "start_program.c", folder / "start", "-D_GNU_SOURCE")
     return folder
 
 

@@ -45,7 +45,7 @@ static struct place describe(const struct location *location, const struct line 
 static const char *title_of(struct places *places, const struct location *location,
                             const struct line *line)
 {
-    if (frame_name_is_function_name(location, line))
+    if (line && frame_name_is_function_name(location, line))
         return line->function->name;
     g_autofree char *title = frame_name(location, line);
     size_t size = strlen(title) + 1;
