@@ -30,3 +30,8 @@ bool process_is_claimed(void)
 {
     return owner != UNCLAIMED;
 }
+
+bool process_is_abandoned(void)
+{
+    return owner == ABANDONED;
+}

@@ -14,3 +14,4 @@ void process_abandon(void);
 bool process_is_ours(void);
 
 bool process_is_claimed(void);
+bool process_is_abandoned(void);

@@ -2,6 +2,7 @@
  * believes it has, and an LD_PRELOAD that it can load. These may run in the child of vfork, so they
  * allocate and change nothing. */
 #include "base/libc/next.h"
+#include "base/process.h"
 #include "interpose/preload.h"
 #include "process/lifecycle.h"
 #include "sample/work_stack.h"
@@ -13,7 +14,9 @@
 
 static signal_set block_hidden_signals(void)
 {
-    signal_set hidden = signals_borrowed() ? hidden_mask_get(signal_mask_change(SIG_BLOCK, 0)) : 0;
+    if (!signals_borrowed() || process_is_abandoned())
+        return 0;
+    signal_set hidden = hidden_mask_get(signal_mask_change(SIG_BLOCK, 0));
     return hidden ? hidden & ~signal_mask_change(SIG_BLOCK, hidden) : 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/lock.h"
+#include "base/process.h"
 #include "base/signal_set.h"
 #include "process/executable.h"
 #include "unwind/architecture.h"
@@ -155,7 +156,8 @@ static void inspect(void *argument)
 size_t preload_room_to_remove(const struct exec_target *target, char *const environment[])
 {
     struct inspection inspection = {target, environment, 0};
-    if (!value_among(environment, VARIABLE))
+    /* In an abandoned process, a seccomp filter may kill for any call of ours. */
+    if (process_is_abandoned() || !value_among(environment, VARIABLE))
         return 0;
     BLOCK_SIGNALS(saved);
     if (lock_try(&stack.lock)) {

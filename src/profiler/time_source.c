@@ -1,6 +1,7 @@
 #include "profiler/time_source.h"
 
 #include "base/events.h"
+#include "base/process.h"
 #include "process/lifecycle.h"
 #include "sample/cpu/cpu_clock.h"
 #include "sample/cpu/fork_sites.h"
@@ -259,6 +260,9 @@ int time_source_add(struct profiler_handle handle, const struct sample *sample, 
 
 void time_source_record_startup(void)
 {
+    /* With no setting, make no call: an inherited seccomp filter might kill for it. */
+    if (!process_is_claimed())
+        return;
     BLOCK_SIGNALS(saved);
     cpu_clock_record_startup();
 }

@@ -131,6 +131,12 @@ SCENARIO(forbids_perf_and_asking_about_filters)
     finish(start(working_thread, USUAL_WORK));
 }
 
+SCENARIO(forbids_signal_masks_and_then_executes, COMPLAINS)
+{
+    IN_CHILD(FORBID(SYS_rt_sigprocmask); execl("/bin/true", "true", NULL));
+    work(USUAL_WORK);
+}
+
 SCENARIO(forbids_new_timers_and_then_executes)
 {
     IN_CHILD(FORBID(SYS_clock_getres); execl("/bin/true", "true", NULL));
