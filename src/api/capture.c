@@ -4,6 +4,7 @@
 #include "base/signal_set.h"
 #include "base/text.h"
 #include "profiler/live/captures.h"
+#include "profiler/live/folder_limit.h"
 #include "profiler/live/live_settings.h"
 #include "profiler/time_source.h"
 #include "unwind/objects.h"

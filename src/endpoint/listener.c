@@ -208,7 +208,7 @@ bool listener_start(const struct live_folder *folder)
     return !flaw;
 }
 
-void listener_tend(void)
+void listener_check(void)
 {
     int error = atomic_exchange(&listener.restart_error, 0);
     if (error)

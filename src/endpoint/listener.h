@@ -12,10 +12,11 @@
  * asked for, it has said why on stderr. */
 bool listener_start(const struct live_folder *folder);
 
-/* Call it now and then, from one thread. */
-void listener_tend(void);
+/* Reports a lost address, or takes over a free one. Call it now and then, from one thread. */
+void listener_check(void);
 
-/* Ends the serving and the handling of requests. Call it once nothing tends the endpoint. */
+/* Ends the serving and the handling of requests. Call it once listener_check is no longer called.
+ */
 void listener_stop(void);
 
 /* Lets a forked child serve requests. */

@@ -73,28 +73,28 @@ static const int THREAD_CALLS[] = {SYS_accept4,
 #endif
                                    -1};
 
-static void keep(void);
-static struct own_thread keeper = {.name = "nprof-live", .run = keep};
+static void run_service(void);
+static struct own_thread thread = {.name = "nprof-live", .run = run_service};
 
 static bool is_wanted, has_endpoint, has_lost_threads;
 static int64_t quiet_time;
 
-static void keep(void)
+static void run_service(void)
 {
     heap_ignore_thread();
-    own_thread_sleep(&keeper, quiet_time);
-    while (!keeper.must_end) {
+    own_thread_sleep(&thread, quiet_time);
+    while (!thread.must_end) {
         int64_t wait = always_on_rotate_if_due();
         requests_serve(wait < 0 ? 0 : wait < LONGEST_WAIT ? wait : LONGEST_WAIT);
-        if (!keeper.must_end)
-            listener_tend();
+        if (!thread.must_end)
+            listener_check();
         own_threads_exit_if_alone();
     }
 }
 
-static void start_keeper(void)
+static void start_thread(void)
 {
-    int error = own_thread_start(&keeper);
+    int error = own_thread_start(&thread);
     if (error)
         message("cannot start the thread for rotation and captures: ", error_text(error));
 }
@@ -116,15 +116,15 @@ void service_load(void)
     }
     has_endpoint = listener_start(&settings->folder);
     /* A request may make it call the loader, or start a thread. */
-    keeper.takes_no_libc_lock = !has_endpoint;
+    thread.takes_no_libc_lock = !has_endpoint;
     if (!has_endpoint && settings->is_enabled)
         own_threads_spare_libc_locks();
     is_wanted = always_on_start(settings, has_endpoint) || has_endpoint;
     if (is_wanted)
-        start_keeper();
+        start_thread();
 }
 
-static void revive(void)
+static void start_threads_in_child(void)
 {
     if (!is_wanted || has_lost_threads || system_call_is_refused[SYS_clone])
         return;
@@ -132,7 +132,7 @@ static void revive(void)
         listener_join();
     always_on_start_thread();
     quiet_time = QUIET_TIME_AFTER_FORK;
-    start_keeper();
+    start_thread();
 }
 
 static void before_filter(const struct sock_fprog *program, bool is_for_every_thread)
@@ -140,11 +140,11 @@ static void before_filter(const struct sock_fprog *program, bool is_for_every_th
     if (!sandbox_forbids_live_profiling(program, THREAD_CALLS))
         return;
     has_lost_threads = true;
-    if (!is_for_every_thread || !keeper.was_started)
+    if (!is_for_every_thread || !thread.was_started)
         return;
     message("rotation and the endpoint end here: the program's seccomp filter forbids their calls");
     file_thread_stop();
-    own_thread_stop(&keeper);
+    own_thread_stop(&thread);
     listener_stop();
 }
 
@@ -155,8 +155,9 @@ static void finish(void)
     is_wanted = false;
     listener_finish();
     libc_locks_turn_on();
-    own_thread_dismiss(&keeper);
+    own_thread_dismiss(&thread);
 }
 
-ON_PROCESS_EVENTS(.after_fork = listener_after_fork, .start_threads_in_child = revive,
-                  .finish = finish, .before_filter = before_filter);
+ON_PROCESS_EVENTS(.after_fork = listener_after_fork,
+                  .start_threads_in_child = start_threads_in_child, .finish = finish,
+                  .before_filter = before_filter);

@@ -27,10 +27,10 @@ struct scratch {
     uint32_t thread_serial;
 };
 
-static struct place {
+static struct slot {
     _Alignas(64) struct lock lock;
     struct scratch *scratch;
-} places[SCRATCH_COUNT];
+} slots[SCRATCH_COUNT];
 
 static THREAD_LOCAL struct {
     uint32_t serial; /* unlike an id, it is not soon used again */
@@ -108,16 +108,15 @@ static void take_sample(void *argument)
     record(job->allocation, &sample);
 }
 
-static struct place *take_place(void)
+static struct slot *take_slot(void)
 {
-    /* The same one each time, if it can be: gather_sample() remembers things about the thread
-     * there. */
+    /* The same one each time, if it can be: it holds what is known about the thread. */
     for (int turn = 0; turn < SCRATCH_COUNT; turn++)
-        if (lock_try(&places[(self.id + turn) % SCRATCH_COUNT].lock))
-            return &places[(self.id + turn) % SCRATCH_COUNT];
-    struct place *place = &places[self.id % SCRATCH_COUNT];
-    lock_acquire(&place->lock);
-    return place;
+        if (lock_try(&slots[(self.id + turn) % SCRATCH_COUNT].lock))
+            return &slots[(self.id + turn) % SCRATCH_COUNT];
+    struct slot *slot = &slots[self.id % SCRATCH_COUNT];
+    lock_acquire(&slot->lock);
+    return slot;
 }
 
 static void sample_allocation(const struct allocation *allocation, const struct caller *caller)
@@ -127,10 +126,10 @@ static void sample_allocation(const struct allocation *allocation, const struct 
         self.id = current_thread_id();
     while (!self.serial)
         self.serial = ++last_serial;
-    struct place *place = take_place();
-    if (!place->scratch)
-        place->scratch = memory_map(sizeof *place->scratch);
-    struct job job = {allocation, caller, place->scratch};
+    struct slot *slot = take_slot();
+    if (!slot->scratch)
+        slot->scratch = memory_map(sizeof *slot->scratch);
+    struct job job = {allocation, caller, slot->scratch};
     if (job.scratch) {
         if (job.scratch->thread_serial != self.serial)
             stack_extent_init(&job.scratch->extent);
@@ -141,7 +140,7 @@ static void sample_allocation(const struct allocation *allocation, const struct 
         static const struct sample lost = {.frames = frames, .depth = 1, .thread_name = ""};
         record(allocation, &lost);
     }
-    lock_release(&place->lock);
+    lock_release(&slot->lock);
 }
 
 void heap_allocated(const struct allocation *allocation, const struct caller *caller)
@@ -235,8 +234,8 @@ bool heap_find_mapping(uintptr_t address, enum mapping_use *use)
 
 static void after_fork(void)
 {
-    for (struct place *place = places; place < places + SCRATCH_COUNT; place++)
-        lock_reset(&place->lock);
+    for (struct slot *slot = slots; slot < slots + SCRATCH_COUNT; slot++)
+        lock_reset(&slot->lock);
     self.id = 0;
 }
 

@@ -16,6 +16,10 @@ libapi_la_SOURCES += \
 	%D%/live/file_thread.h \
 	%D%/live/folder.c \
 	%D%/live/folder.h \
+	%D%/live/folder_limit.c \
+	%D%/live/folder_limit.h \
+	%D%/live/folder_listing.c \
+	%D%/live/folder_listing.h \
 	%D%/live/folder_usage.c \
 	%D%/live/folder_usage.h \
 	%D%/live/live_settings.c \

@@ -15,6 +15,10 @@
 #include <semaphore.h>
 #include <sys/resource.h>
 
+/* Under a debugger, a thread that has ended may stay for good. */
+#define LONGEST_EXIT (100 * MILLISECOND)
+#define EXIT_CHECK_INTERVAL (50 * MICROSECOND)
+
 /* Not a struct lock: its holder must take glibc's signals, or a setuid elsewhere would hang. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct own_thread *all;
@@ -100,11 +104,10 @@ static int start(struct own_thread *thread)
 
 void own_thread_await(const struct own_thread *thread)
 {
-    /* Under a debugger, a thread that has ended may stay for good. */
-    for (int try = 0; try < 2000; try++) {
+    for (int64_t waited = 0; waited < LONGEST_EXIT; waited += EXIT_CHECK_INTERVAL) {
         if (system_call(SYS_tgkill, current_process_id(), thread->id, 0) != 0)
             break;
-        struct timespec moment = time_to_timespec(50 * MICROSECOND);
+        struct timespec moment = time_to_timespec(EXIT_CHECK_INTERVAL);
         system_call(SYS_ppoll, NULL, 0, &moment);
     }
 }
@@ -122,32 +125,33 @@ static void stop(struct own_thread *thread)
         thread->after_stop();
 }
 
-struct turn {
-    bool is_taken;
+struct guard {
+    bool is_held;
     int saved_errno, cancellation;
 };
 
 /* One of our threads gives up once it is dismissed: the holder may be waiting for it to end. */
-static struct turn take_turn(void)
+static struct guard lock_mutex(void)
 {
-    struct turn turn = {.saved_errno = errno};
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &turn.cancellation);
+    struct guard guard = {.saved_errno = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancellation);
     struct own_thread *caller = calling_thread;
     do
-        turn.is_taken = (caller ? pthread_mutex_trylock(&mutex) : pthread_mutex_lock(&mutex)) == 0;
-    while (!turn.is_taken && caller && own_thread_sleep(caller, MILLISECOND));
-    return turn;
+        guard.is_held = (caller ? pthread_mutex_trylock(&mutex) : pthread_mutex_lock(&mutex)) == 0;
+    while (!guard.is_held && caller && own_thread_sleep(caller, MILLISECOND));
+    return guard;
 }
 
-static void end_turn(const struct turn *turn)
+static void unlock_mutex(const struct guard *guard)
 {
-    if (turn->is_taken)
+    if (guard->is_held)
         pthread_mutex_unlock(&mutex);
-    pthread_setcancelstate(turn->cancellation, NULL);
-    errno = turn->saved_errno;
+    pthread_setcancelstate(guard->cancellation, NULL);
+    errno = guard->saved_errno;
 }
 
-#define TAKE_TURN(turn) __attribute__((cleanup(end_turn), unused)) struct turn turn = take_turn()
+#define HOLD_MUTEX(guard)                                                                          \
+    __attribute__((cleanup(unlock_mutex), unused)) struct guard guard = lock_mutex()
 
 void own_threads_spare_libc_locks(void)
 {
@@ -158,8 +162,8 @@ int own_thread_start(struct own_thread *thread)
 {
     thread_life_init();
     python_discount_threads(&running);
-    TAKE_TURN(turn);
-    if (!turn.is_taken)
+    HOLD_MUTEX(guard);
+    if (!guard.is_held)
         return EAGAIN;
     stop(thread);
     return start(thread);
@@ -167,8 +171,8 @@ int own_thread_start(struct own_thread *thread)
 
 void own_thread_stop(struct own_thread *thread)
 {
-    TAKE_TURN(turn);
-    if (!turn.is_taken)
+    HOLD_MUTEX(guard);
+    if (!guard.is_held)
         return;
     thread->is_paused = false;
     stop(thread);
@@ -218,7 +222,7 @@ void own_threads_exit_if_alone(void)
 
 void own_threads_pause(void)
 {
-    TAKE_TURN(turn);
+    HOLD_MUTEX(guard);
     for (struct own_thread *thread = all; thread; thread = thread->next) {
         thread->is_paused |= thread->was_started && !thread->must_end;
         stop(thread);
@@ -227,7 +231,7 @@ void own_threads_pause(void)
 
 void own_threads_resume(void)
 {
-    TAKE_TURN(turn);
+    HOLD_MUTEX(guard);
     for (struct own_thread *thread = all; thread; thread = thread->next) {
         int error = thread->is_paused && !thread->was_started ? start(thread) : 0;
         if (error)

@@ -19,8 +19,8 @@ struct exchange {
     size_t body_size;
     bool has_headers, is_authorized, is_whole, is_suspended, is_abandoned;
 
-    /* It is suspended while it has either. The tool follows a gathering that needs it. */
-    struct gathering *gathering;
+    /* It is suspended while it has either. The tool follows a capture that needs it. */
+    struct group_capture *capture;
     struct tool_run *tool;
 
     /* For headers: the capture in the answer, and the processes that are missing from it. */

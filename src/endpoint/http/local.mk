@@ -11,13 +11,14 @@ nprof_http_la_LIBADD = $(MICROHTTPD_LIBS)
 nprof_http_la_SOURCES = \
 	%D%/exchange.c %D%/exchange.h \
 	%D%/process_group.c %D%/process_group.h \
-	%D%/gather.c %D%/gather.h \
+	%D%/group_capture.c %D%/group_capture.h \
 	%D%/routes.c %D%/routes.h \
 	%D%/server.c \
 	%D%/spawn.c %D%/spawn.h \
 	%D%/token.c %D%/token.h \
 	%D%/tool.c %D%/tool.h \
-	src/profiler/live/folder.c src/profiler/live/folder_usage.c \
+	src/profiler/live/folder.c src/profiler/live/folder_limit.c \
+	src/profiler/live/folder_listing.c src/profiler/live/folder_usage.c \
 	src/format/command_line.c src/format/folder_name.c \
 	src/base/libc/dynamic.c src/base/file.c src/base/libc/glibc.c src/base/memory.c src/base/output_path.c \
 	src/base/kernel/proc_ids.c src/base/kernel/system.c src/base/signal_set.c src/base/text.c

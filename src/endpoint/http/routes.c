@@ -1,7 +1,7 @@
 #include "endpoint/http/routes.h"
 
 #include "base/file.h"
-#include "endpoint/http/gather.h"
+#include "endpoint/http/group_capture.h"
 #include "endpoint/http/process_group.h"
 #include "endpoint/http/tool.h"
 #include "format/command_line.h"
@@ -49,7 +49,7 @@ static bool is_known_scraper(const struct exchange *exchange)
 /* A scraper asks all the time and keeps what it gets, so it must take neither a person's turn nor
  * room in the folder. It is known by its name, or by asking for one of the two usual routes with no
  * Accept header, which curl, browsers and nprof all send. */
-static void suit_the_client(const struct request *request, struct gather_options *options)
+static void adapt_to_client(const struct request *request, struct group_capture_options *options)
 {
     const char *accepted = request_header(request->exchange, "Accept");
     bool is_allocs = strcmp(request->name, "allocs") == 0;
@@ -74,9 +74,9 @@ static void take_profile(const struct request *request, enum live_kind kind, int
     if (seconds && !(duration = parse_duration(seconds)))
         return answer_line(request->exchange, MHD_HTTP_BAD_REQUEST,
                            "seconds must be a number above 0 and up to 300");
-    struct gather_options options = {request->process, kind, .duration = duration};
-    suit_the_client(request, &options);
-    gather_start(request->exchange, &options);
+    struct group_capture_options options = {request->process, kind, .duration = duration};
+    adapt_to_client(request, &options);
+    group_capture_start(request->exchange, &options);
 }
 
 static void get_cpu(const struct request *request)
@@ -198,7 +198,7 @@ enum scope {
 static const struct route {
     enum scope scope;
     const char *path, *methods;
-    void (*follow)(const struct request *request);
+    void (*handle)(const struct request *request);
     const char *help;
 } routes[] = {
     {UNDER_PPROF, "/profile", "GET", get_cpu, "?seconds=N: CPU time"},
@@ -273,7 +273,7 @@ static const struct route *find_route(enum scope scope, const char *path)
     return NULL;
 }
 
-void routes_follow(struct exchange *exchange, const char *method, const char *path)
+void routes_handle(struct exchange *exchange, const char *method, const char *path)
 {
     struct request request = {exchange, .is_post = strcmp(method, "POST") == 0};
     enum scope scope;
@@ -288,6 +288,6 @@ void routes_follow(struct exchange *exchange, const char *method, const char *pa
         answer_header(exchange, "Allow", route->methods);
     } else {
         request.name = route->path + (route->path[0] == '/');
-        route->follow(&request);
+        route->handle(&request);
     }
 }

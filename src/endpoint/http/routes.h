@@ -3,5 +3,5 @@
 
 #include "endpoint/http/exchange.h"
 
-/* Answers a whole, authorized request, or leaves its exchange a gathering or a tool run. */
-void routes_follow(struct exchange *exchange, const char *method, const char *path);
+/* Answers a whole, authorized request, or leaves its exchange a capture or a tool run. */
+void routes_handle(struct exchange *exchange, const char *method, const char *path);

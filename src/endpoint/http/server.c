@@ -1,6 +1,6 @@
 /* The endpoint's one loop: it runs libmicrohttpd, keeps the limits, and waits for slow answers. */
 #include "base/kernel/system.h"
-#include "endpoint/http/gather.h"
+#include "endpoint/http/group_capture.h"
 #include "endpoint/http/routes.h"
 #include "endpoint/http/token.h"
 #include "endpoint/http/tool.h"
@@ -121,30 +121,30 @@ static enum MHD_Result handle(void *unused, struct MHD_Connection *connection, c
     }
     if (!exchange->is_whole) {
         exchange->is_whole = true;
-        routes_follow(exchange, method, path);
+        routes_handle(exchange, method, path);
     }
-    if (!exchange->gathering && !exchange->tool)
+    if (!exchange->capture && !exchange->tool)
         return send_answer(exchange);
     exchange->is_suspended = true;
     MHD_suspend_connection(connection);
     return MHD_YES;
 }
 
-/* Moves a suspended exchange on. `waits` are its client, and its gathering or tool, with what the
+/* Moves a suspended exchange on. `waits` are its client, and its capture or tool, with what the
  * last poll found. Returns when it next needs a look. */
 static int64_t advance(struct exchange *exchange, struct pollfd waits[2], int64_t now)
 {
     exchange->is_abandoned |= waits[0].revents != 0;
     bool has_tool_ended = exchange->tool && waits[1].revents;
-    if (exchange->gathering && *exchange->endpoint->must_end && exchange->is_abandoned)
-        gather_cancel(exchange);
-    int64_t due = exchange->gathering ? gather_advance(exchange) : INT64_MAX;
+    if (exchange->capture && *exchange->endpoint->must_end && exchange->is_abandoned)
+        group_capture_cancel(exchange);
+    int64_t due = exchange->capture ? group_capture_advance(exchange) : INT64_MAX;
     if (exchange->tool && (exchange->is_abandoned || has_tool_ended))
         tool_finish(exchange);
-    int work = exchange->gathering ? gather_descriptor(exchange->gathering)
-               : exchange->tool    ? tool_advance(exchange)
-                                   : -1;
-    exchange->is_suspended = exchange->gathering || exchange->tool;
+    int work = exchange->capture ? group_capture_descriptor(exchange->capture)
+               : exchange->tool  ? tool_advance(exchange)
+                                 : -1;
+    exchange->is_suspended = exchange->capture || exchange->tool;
     bool has_client = exchange->is_suspended && !exchange->is_abandoned;
     waits[0] = (struct pollfd){has_client ? exchange->socket : -1, .events = POLLRDHUP};
     waits[1] = (struct pollfd){work, .events = POLLIN};

@@ -23,7 +23,7 @@ struct spawn {
     const char *path;
     char *const *arguments, *const *environment;
     const int *streams;
-    pid_t host, watcher;
+    pid_t host, supervisor;
     int descriptor; /* an eventfd, since a pidfd cannot be polled before Linux 5.3 */
     _Atomic bool has_ended, has_succeeded;
 };
@@ -91,9 +91,9 @@ struct spawn *spawn_start(const char *path, char *const *arguments, char *const 
     spawn->host = getpid();
     spawn->descriptor = eventfd(0, EFD_CLOEXEC);
     if (spawn->descriptor >= 0) {
-        spawn->watcher =
+        spawn->supervisor =
             clone(watch, spawn->watcher_stack + STACK_SIZE, CLONE_VM | CLONE_FILES, spawn);
-        if (spawn->watcher >= 0)
+        if (spawn->supervisor >= 0)
             return spawn;
         system_call(SYS_close, spawn->descriptor);
     }
@@ -110,8 +110,8 @@ bool spawn_finish(struct spawn *spawn)
 {
     /* Once it has ended, a host that waits with __WALL could free its id. */
     if (!spawn->has_ended)
-        system_call(SYS_kill, spawn->watcher, SIGTERM);
-    while (system_call(SYS_wait4, spawn->watcher, NULL, __WALL, NULL) == -EINTR)
+        system_call(SYS_kill, spawn->supervisor, SIGTERM);
+    while (system_call(SYS_wait4, spawn->supervisor, NULL, __WALL, NULL) == -EINTR)
         continue;
     bool has_succeeded = spawn->has_succeeded;
     close(spawn->descriptor);

@@ -1,7 +1,7 @@
 /* Runs a program so that the host cannot notice: no SIGCHLD, nothing for wait(), no fork handlers.
  *
- * An exec undoes the flags that hide a child. So the program is the child of a watcher: a process
- * that shares our memory and never executes. Both end with the calling thread, or after two
+ * An exec undoes the flags that hide a child. So the program is the child of a supervisor: a
+ * process that shares our memory and never executes. Both end with the calling thread, or after two
  * minutes. The caller has every signal blocked. */
 #pragma once
 

@@ -7,4 +7,5 @@ libapi_la_SOURCES += \
 	%D%/layered.h \
 	%D%/linked.c %D%/linked.h \
 	%D%/mappers.c %D%/mappers.h \
-	%D%/python.c %D%/python.h
+	%D%/python.c %D%/python.h \
+	%D%/python_wrappers.c %D%/python_wrappers.h

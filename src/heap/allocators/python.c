@@ -7,17 +7,10 @@
 
 #include "base/events.h"
 #include "base/libc/segment.h"
-#include "heap/allocators/layered.h"
+#include "heap/allocators/python_wrappers.h"
+#include "heap/events.h"
 
 #include <dlfcn.h>
-#include <string.h>
-
-enum domain {
-    DOMAIN_RAW,
-    DOMAIN_MEMORY,
-    DOMAIN_OBJECT,
-    DOMAIN_COUNT
-};
 
 enum {
     MOST_LAYERS = 4,
@@ -28,137 +21,23 @@ enum {
     LARGEST_ARENA = 2 * 1024 * 1024
 };
 
-/* PyMemAllocatorEx */
-struct row {
-    void *context;
-    void *(*allocate)(void *context, size_t size);
-    void *(*allocate_zeroed)(void *context, size_t count, size_t size);
-    void *(*resize)(void *context, void *block, size_t size);
-    void (*release)(void *context, void *block);
-};
-
 /* The context of the debug hooks. That of tracemalloc is a row alone. */
 struct debug_context {
     char domain_letter;
-    struct row below;
+    struct python_row below;
 };
 
-static struct row originals[DOMAIN_COUNT], installed[DOMAIN_COUNT];
+static struct python_row installed[DOMAIN_COUNT];
 
 static struct {
-    void (*get_allocator)(enum domain domain, struct row *row);
+    void (*get_allocator)(enum python_domain domain, struct python_row *row);
     int (*is_initialized)(void), (*is_finalizing)(void);
-    void *(*raw_allocate)(size_t size);
-    void (*raw_release)(void *block);
     struct dl_phdr_info object;
     atomic_bool is_found; /* the members above are set, and stay */
 
     struct lock lock; /* only tried by mmap's wrapper, which may have interrupted its holder */
-    atomic_bool is_wanted, is_hooked, uses_mimalloc, sees_malloc, moves_samples;
+    atomic_bool is_wanted, is_hooked, uses_mimalloc, sees_malloc;
 } python;
-
-/* pymalloc passes a block that is not in its pools on to free. So if the few sampled ones come from
- * malloc, its own frees need no wrapper, which halves what sampling costs. Returns NULL if it
- * cannot be moved. */
-static void *move_to_malloc(void *context, void *block, size_t size, const struct row *original)
-{
-    enum {
-        ALIGNMENT = 16
-    };
-    heap_countdown = UINT64_MAX;
-    void *moved = python.raw_allocate(round_up(size, ALIGNMENT));
-    /* Another tool may have taken our place in front of malloc, and so of free. */
-    bool is_seen = heap_countdown != UINT64_MAX;
-    /* An empty block comes from malloc too. It adds ours to sys.getallocatedblocks(). */
-    void *empty = moved && is_seen ? original->allocate(context, 0) : NULL;
-    heap_countdown = 0;
-    python.raw_release(empty ?: moved);
-    if (!empty)
-        return NULL;
-    memcpy(moved, block, size);
-    original->release(context, block);
-    return moved;
-}
-
-static void *note_block(void *context, void *block, size_t size, uint64_t sample_bytes,
-                        const struct row *original, const struct caller *caller)
-{
-    sample_bytes = layered_share(sample_bytes);
-    if (block && sample_bytes && python.moves_samples) {
-        void *moved = move_to_malloc(context, block, size, original);
-        sample_bytes = moved ? sample_bytes : 0;
-        block = moved ?: block;
-    }
-    heap_allocated(&(struct allocation){(uintptr_t)block, size, false, sample_bytes}, caller);
-    return block;
-}
-
-SLOW void *allocate(void *context, size_t size, const struct row *original)
-{
-    struct caller caller = CALLER();
-    uint64_t sample_bytes = layered_decide(size, &caller);
-    void *block = original->allocate(context, size);
-    return note_block(context, block, size, sample_bytes, original, &caller);
-}
-
-SLOW void *allocate_zeroed(void *context, size_t count, size_t size, const struct row *original)
-{
-    struct caller caller = CALLER();
-    uint64_t sample_bytes = layered_decide(count * size, &caller);
-    void *block = original->allocate_zeroed(context, count, size);
-    return note_block(context, block, count * size, sample_bytes, original, &caller);
-}
-
-SLOW void *resize(void *context, void *old, size_t size, const struct row *original)
-{
-    struct caller caller = CALLER();
-    uint64_t sample_bytes = layered_decide(size, &caller), serial = heap_serial;
-    void *block = original->resize(context, old, size);
-    if (block)
-        heap_freed((uintptr_t)old, serial);
-    return note_block(context, block, size, sample_bytes, original, &caller);
-}
-
-SLOW void release(void *context, void *block, const struct row *original)
-{
-    heap_freed((uintptr_t)block, ANY_SERIAL);
-    original->release(context, block);
-}
-
-#define DEFINE_WRAPPERS(name, domain)                                                              \
-    QUICK void *name##_allocate(void *context, size_t size)                                        \
-    {                                                                                              \
-        return countdown_passes(size) ? originals[domain].allocate(context, size)                  \
-                                      : allocate(context, size, &originals[domain]);               \
-    }                                                                                              \
-    QUICK void *name##_allocate_zeroed(void *context, size_t count, size_t size)                   \
-    {                                                                                              \
-        return countdown_passes(count * size)                                                      \
-                   ? originals[domain].allocate_zeroed(context, count, size)                       \
-                   : allocate_zeroed(context, count, size, &originals[domain]);                    \
-    }                                                                                              \
-    QUICK void *name##_resize(void *context, void *old, size_t size)                               \
-    {                                                                                              \
-        return !blocks_might_hold((uintptr_t)old) && countdown_passes(size)                        \
-                   ? originals[domain].resize(context, old, size)                                  \
-                   : resize(context, old, size, &originals[domain]);                               \
-    }                                                                                              \
-    QUICK void name##_release(void *context, void *block)                                          \
-    {                                                                                              \
-        if (__builtin_expect(blocks_might_hold((uintptr_t)block), false))                          \
-            release(context, block, &originals[domain]);                                           \
-        else                                                                                       \
-            originals[domain].release(context, block);                                             \
-    }
-DEFINE_WRAPPERS(raw, DOMAIN_RAW)
-DEFINE_WRAPPERS(memory, DOMAIN_MEMORY)
-DEFINE_WRAPPERS(object, DOMAIN_OBJECT)
-
-static const struct row wrappers[DOMAIN_COUNT] = {
-    {NULL, raw_allocate, raw_allocate_zeroed, raw_resize, raw_release},
-    {NULL, memory_allocate, memory_allocate_zeroed, memory_resize, memory_release},
-    {NULL, object_allocate, object_allocate_zeroed, object_resize, object_release},
-};
 
 bool python_allocator_holds(uintptr_t code)
 {
@@ -181,19 +60,19 @@ void python_allocator_find(void)
     if (!get_allocator)
         return;
     python.get_allocator = get_allocator;
-    python.raw_allocate = find("PyMem_RawMalloc");
-    python.raw_release = find("PyMem_RawFree");
+    python_wrapping.raw_allocate = find("PyMem_RawMalloc");
+    python_wrapping.raw_release = find("PyMem_RawFree");
     python.is_initialized = find("Py_IsInitialized");
     python.is_finalizing = find("Py_IsFinalizing") ?: find("_Py_IsFinalizing");
-    python.is_found = python.raw_allocate && python.raw_release && python.is_initialized &&
-                      python.is_finalizing &&
+    python.is_found = python_wrapping.raw_allocate && python_wrapping.raw_release &&
+                      python.is_initialized && python.is_finalizing &&
                       segment_find_object((uintptr_t)python.is_finalizing, &python.object);
 }
 
 /* Looks beneath the interpreter's own layers, but not beneath another tool's. */
-static struct row lowest_row(enum domain domain)
+static struct python_row lowest_row(enum python_domain domain)
 {
-    struct row row;
+    struct python_row row;
     python.get_allocator(domain, &row);
     for (int layer = 0; layer < MOST_LAYERS && python_allocator_holds((uintptr_t)row.context) &&
                         python_allocator_holds((uintptr_t)row.allocate);
@@ -201,19 +80,19 @@ static struct row lowest_row(enum domain domain)
         uintptr_t first_word = *(const uintptr_t *)row.context;
         row = first_word && first_word <= UINT8_MAX
                   ? ((const struct debug_context *)row.context)->below
-                  : *(const struct row *)row.context;
+                  : *(const struct python_row *)row.context;
     }
     return row;
 }
 
-static bool is_pythons_own(const struct row *row)
+static bool is_pythons_own(const struct python_row *row)
 {
     return !row->context && python_allocator_holds((uintptr_t)row->allocate) &&
            python_allocator_holds((uintptr_t)row->release);
 }
 
 /* Frees are seen before the first block is. */
-static void swap_row(struct row *row, struct row from, const struct row *to)
+static void swap_row(struct python_row *row, struct python_row from, const struct python_row *to)
 {
 #define SWAP(member)                                                                               \
     __atomic_compare_exchange_n(&row->member, &from.member, to->member, false, __ATOMIC_SEQ_CST,   \
@@ -226,7 +105,7 @@ static void swap_row(struct row *row, struct row from, const struct row *to)
 }
 
 /* In all of the interpreter's variables. Returns how many rows there were. */
-static size_t swap_rows(const struct row *from, const struct row *to)
+static size_t swap_rows(const struct python_row *from, const struct python_row *to)
 {
     const struct dl_phdr_info *object = &python.object;
     size_t count = 0;
@@ -238,9 +117,9 @@ static size_t swap_rows(const struct row *from, const struct row *to)
             start + each->p_filesz + (zeroed < MOST_ZEROED_BYTES ? zeroed : MOST_ZEROED_BYTES);
         if (each->p_type != PT_LOAD || !(each->p_flags & PF_W))
             continue;
-        for (uintptr_t place = round_up(start, sizeof place); place + sizeof(struct row) <= limit;
-             place += sizeof place) {
-            struct row *row = (struct row *)place;
+        for (uintptr_t place = round_up(start, sizeof place);
+             place + sizeof(struct python_row) <= limit; place += sizeof place) {
+            struct python_row *row = (struct python_row *)place;
             if (row->release != from->release || row->allocate != from->allocate || row->context ||
                 segment_holding(object, PT_GNU_RELRO, place))
                 continue;
@@ -251,35 +130,36 @@ static size_t swap_rows(const struct row *from, const struct row *to)
     return count;
 }
 
-static void hook_domain(enum domain domain)
+static void hook_domain(enum python_domain domain)
 {
-    struct row row = lowest_row(domain);
+    struct python_row row = lowest_row(domain);
     if (!is_pythons_own(&row))
         return;
-    originals[domain] = row;
-    installed[domain] = wrappers[domain];
-    if (python.moves_samples)
+    python_wrapping.originals[domain] = row;
+    installed[domain] = python_wrappers[domain];
+    if (python_wrapping.moves_samples)
         installed[domain].release = row.release;
     swap_rows(&row, &installed[domain]);
 }
 
 static void unhook(void)
 {
-    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++)
-        if (originals[domain].allocate && swap_rows(&installed[domain], &originals[domain]))
+    for (enum python_domain domain = 0; domain < DOMAIN_COUNT; domain++)
+        if (python_wrapping.originals[domain].allocate &&
+            swap_rows(&installed[domain], &python_wrapping.originals[domain]))
             python.is_hooked = false;
 }
 
 static void hook(void)
 {
     /* Under the debug hooks, malloc knows a block by another address. */
-    struct row top;
+    struct python_row top;
     python.get_allocator(DOMAIN_RAW, &top);
     bool can_move = python.sees_malloc && is_pythons_own(&top);
-    if (python.moves_samples && !can_move)
+    if (python_wrapping.moves_samples && !can_move)
         unhook();
-    struct row raw = lowest_row(DOMAIN_RAW), memory = lowest_row(DOMAIN_MEMORY),
-               object = lowest_row(DOMAIN_OBJECT);
+    struct python_row raw = lowest_row(DOMAIN_RAW), memory = lowest_row(DOMAIN_MEMORY),
+                      object = lowest_row(DOMAIN_OBJECT);
     /* It is ours already; or another tool's, and whatever we had beneath that is still there. */
     if (!is_pythons_own(&object))
         return;
@@ -289,8 +169,8 @@ static void hook(void)
         return;
     /* pymalloc serves two domains with one set of functions, and the third is malloc's. */
     python.uses_mimalloc = memory.allocate != object.allocate;
-    python.moves_samples = !python.uses_mimalloc && can_move;
-    for (enum domain domain = python.uses_mimalloc ? DOMAIN_RAW : DOMAIN_MEMORY;
+    python_wrapping.moves_samples = !python.uses_mimalloc && can_move;
+    for (enum python_domain domain = python.uses_mimalloc ? DOMAIN_RAW : DOMAIN_MEMORY;
          domain < DOMAIN_COUNT; domain++)
         hook_domain(domain);
 }

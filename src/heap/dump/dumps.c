@@ -67,7 +67,7 @@ static int write_own(struct heap_output *output, enum dump_kind kind)
         length ? dump_files_write(&output->files, text.data, length, kind == DUMP_DRAFT) : ENOMEM;
     buffer_deinit(&text);
     HOLD(&heap_lock);
-    schedule_charge(&output->schedule, time_now(CLOCK_THREAD_CPUTIME_ID) - start);
+    schedule_note_cost(&output->schedule, time_now(CLOCK_THREAD_CPUTIME_ID) - start);
     return error;
 }
 

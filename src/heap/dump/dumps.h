@@ -13,7 +13,7 @@ struct heap_output {
     struct heap_profile profile; /* first, so that the list of profiles is one of outputs too */
     struct schedule schedule;    /* under heap_lock */
     bool has_complained;
-    bool precedes_cleanup; /* its newest dump does */
+    bool precedes_cleanup; /* its newest dump is from dumps_write_before_cleanup */
     struct dump_files files;
 };
 

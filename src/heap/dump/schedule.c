@@ -34,9 +34,9 @@ static bool has_grown(uint64_t in_use, uint64_t mark)
     return has_passed(in_use, mark, step > LEAST_GROWTH ? step : LEAST_GROWTH);
 }
 
-static bool can_afford_dump(const struct schedule *schedule)
+static bool is_within_rate_limit(const struct schedule *schedule)
 {
-    return schedule->paid_until < time_coarse() + BURST;
+    return schedule->waits_end < time_coarse() + BURST;
 }
 
 enum dump_kind schedule_check(struct schedule *schedule, const struct heap_account *total)
@@ -45,13 +45,14 @@ enum dump_kind schedule_check(struct schedule *schedule, const struct heap_accou
     uint64_t in_use = total->in_use.bytes, allocated = total->allocated.bytes;
     schedule->lowest = in_use < schedule->lowest ? in_use : schedule->lowest;
     if ((has_passed(allocated, schedule->allocated, intervals->allocation) &&
-         (intervals->allocation != DEFAULT_ALLOCATION_INTERVAL || can_afford_dump(schedule))) ||
+         (intervals->allocation != DEFAULT_ALLOCATION_INTERVAL ||
+          is_within_rate_limit(schedule))) ||
         has_passed(allocated - in_use, schedule->freed, intervals->deallocation) ||
         has_passed(in_use, schedule->highest_finished, intervals->in_use) ||
         (intervals->time && time_coarse() >= schedule->alarm))
         return DUMP_FINISHED;
     if (has_grown(in_use, schedule->highest) ||
-        (has_grown(in_use, schedule->lowest) && can_afford_dump(schedule)))
+        (has_grown(in_use, schedule->lowest) && is_within_rate_limit(schedule)))
         return DUMP_DRAFT;
     return DUMP_NONE;
 }
@@ -72,11 +73,11 @@ void schedule_note_dump(struct schedule *schedule, const struct heap_account *to
         schedule->intervals.time ? time_coarse() + (int64_t)schedule->intervals.time : INT64_MAX;
 }
 
-void schedule_charge(struct schedule *schedule, int64_t cost)
+void schedule_note_cost(struct schedule *schedule, int64_t cost)
 {
     int64_t now = time_coarse(), wait = cost * WAIT_PER_COST;
-    int64_t until = (schedule->paid_until > now ? schedule->paid_until : now) +
+    int64_t until = (schedule->waits_end > now ? schedule->waits_end : now) +
                     (wait > LEAST_WAIT ? wait : LEAST_WAIT);
-    /* Dumps that were asked for, or could not wait, must not build up a debt without end. */
-    schedule->paid_until = until < now + BURST + wait ? until : now + BURST + wait;
+    /* Dumps that were asked for, or could not wait, must not put off others without end. */
+    schedule->waits_end = until < now + BURST + wait ? until : now + BURST + wait;
 }

@@ -22,7 +22,7 @@ struct schedule {
     uint64_t allocated, freed, highest_finished; /* as of the last finished dump */
     int64_t alarm;                               /* on time_coarse's clock, or INT64_MAX */
     uint64_t highest, lowest;                    /* in use: in any dump, and since the last */
-    int64_t paid_until;                          /* when the cost of past dumps has been earned */
+    int64_t waits_end; /* when the waits that past dumps call for would end */
 };
 
 void schedule_init(struct schedule *schedule, struct dump_intervals intervals);
@@ -34,4 +34,4 @@ void schedule_note_dump(struct schedule *schedule, const struct heap_account *to
                         enum dump_kind kind);
 
 /* `cost` is the CPU time that a dump took. */
-void schedule_charge(struct schedule *schedule, int64_t cost);
+void schedule_note_cost(struct schedule *schedule, int64_t cost);

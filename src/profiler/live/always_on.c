@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "profiler/live/file_thread.h"
+#include "profiler/live/folder_limit.h"
 #include "profiler/profiler.h"
 #include "record/background.h"
 
@@ -12,11 +13,11 @@
 
 LARGE static struct {
     const struct live_settings *settings;
-    atomic_bool is_writing, folder_needs_tending;
+    atomic_bool is_writing, must_trim_folder;
     _Atomic uid_t next_user, linked_user; /* or 0 */
     int64_t period_number;
     /* Not on the stack, which after a fork is the host's. */
-    char id[LIVE_NAME_SIZE], path[PATH_MAX], tended_path[PATH_MAX];
+    char id[LIVE_NAME_SIZE], path[PATH_MAX], folder_path[PATH_MAX];
     struct profiler time, heap;
 } always_on;
 
@@ -35,22 +36,22 @@ static int reserve(const char *path, uint64_t size)
 }
 
 /* So that a service that writes nothing also has its folder, within the limit, or says why not. */
-static void tend_folder(void)
+static void trim_folder_once(void)
 {
-    if (!atomic_exchange(&always_on.folder_needs_tending, false))
+    if (!atomic_exchange(&always_on.must_trim_folder, false))
         return;
     const struct live_folder *folder = &always_on.settings->folder;
     int error = live_folder_make(folder);
-    live_folder_join(folder, "", always_on.tended_path);
+    live_folder_join(folder, "", always_on.folder_path);
     if (error)
-        background_complain(always_on.tended_path, error);
+        background_complain(always_on.folder_path, error);
     else
-        live_folder_tend(folder);
+        live_folder_trim_if_due(folder);
 }
 
-static void do_chores(void)
+static void maintain_folder(void)
 {
-    tend_folder();
+    trim_folder_once();
     uid_t user = atomic_exchange(&always_on.next_user, 0);
     if (user)
         live_folder_link_fallback(&always_on.settings->folder, user);
@@ -109,7 +110,7 @@ bool always_on_start(const struct live_settings *settings, bool has_endpoint)
     if (!always_on.is_writing)
         return false;
     /* The commands that a service runs, perhaps by the thousand, leave this to it. */
-    always_on.folder_needs_tending = !settings->is_inherited;
+    always_on.must_trim_folder = !settings->is_inherited;
     background_set_folder(reserve);
     always_on_start_thread();
     start(&always_on.time, settings->options.kind);
@@ -120,7 +121,7 @@ bool always_on_start(const struct live_settings *settings, bool has_endpoint)
 void always_on_start_thread(void)
 {
     if (always_on.is_writing)
-        file_thread_start(do_chores);
+        file_thread_start(maintain_folder);
 }
 
 int64_t always_on_rotate_if_due(void)
@@ -142,7 +143,7 @@ int always_on_dump_heap(const char *path)
 
 static void resume_in_child(void)
 {
-    always_on.folder_needs_tending = false;
+    always_on.must_trim_folder = false;
     if (always_on.is_writing)
         rotate(time_now(CLOCK_REALTIME));
 }
@@ -157,7 +158,7 @@ static void before_losing_rights(uid_t next_user)
     if (background_request())
         background_await();
     else
-        do_chores();
+        maintain_folder();
 }
 
 static void finish(void)

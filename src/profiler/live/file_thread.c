@@ -55,9 +55,9 @@ static void take_over(void)
     message_say_deferred();
 }
 
-void file_thread_start(void (*chore)(void))
+void file_thread_start(void (*task)(void))
 {
-    after_round = chore;
+    after_round = task;
     own_thread_start(&thread);
 }
 

@@ -14,6 +14,9 @@ struct live_folder {
     uint64_t max_size;
 };
 
+/* Whether it is safe from other users, if it has to be. Signal-safe. */
+bool live_folder_is_trusted(const struct live_folder *folder);
+
 /* Creates it and its parents, if they are missing. Signal-safe. */
 int live_folder_make(const struct live_folder *folder);
 
@@ -25,18 +28,6 @@ void live_folder_join(const struct live_folder *folder, const char *id, char pat
 
 /* Whether `id`, which may be any text, names a profile in the folder. */
 bool live_folder_find(const struct live_folder *folder, const char *id, char path[PATH_MAX]);
-
-/* Removes the oldest profiles until the rest fit in its size. It spares those that are being
- * written, and captures that began at or after `spare_from`, in Unix nanoseconds. What killed
- * writers left half done goes too. It does not call malloc. */
-void live_folder_trim(const struct live_folder *folder, int64_t spare_from);
-
-/* Trims it only if the running count says that it is due. Signal-safe. */
-void live_folder_tend(const struct live_folder *folder);
-
-/* Makes the folder, and room in it for `size` bytes that are about to be written; EDQUOT if there
- * is none. Its mean cost does not grow with the folder. Signal-safe. */
-int live_folder_reserve(const struct live_folder *folder, uint64_t size);
 
 /* The newest profiles as JSON, from malloc; or NULL. */
 char *live_folder_describe(const struct live_folder *folder);

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-struct appointment {
+struct due_time {
     struct thread *thread;
     int64_t time;
 };
@@ -16,7 +16,7 @@ struct appointment {
 /* When each thread is next due. Asking the threads' records would cost a cache miss for each, in
  * every round, though most are idle. */
 static struct {
-    struct buffer appointments;
+    struct buffer due_times;
     size_t count;
     bool is_whole;
     unsigned openings; /* wait_ledger_openings, when it was made */
@@ -40,9 +40,9 @@ static void visit_all(int64_t now, int64_t length)
     schedule.count = 0;
     schedule.is_whole = true;
     for (struct thread *thread = NULL; (thread = threads_next(thread));) {
-        struct appointment next = {thread, visit(thread, now, length)};
-        if (buffer_reserve(&schedule.appointments, (schedule.count + 1) * sizeof next))
-            ((struct appointment *)schedule.appointments.data)[schedule.count++] = next;
+        struct due_time next = {thread, visit(thread, now, length)};
+        if (buffer_reserve(&schedule.due_times, (schedule.count + 1) * sizeof next))
+            ((struct due_time *)schedule.due_times.data)[schedule.count++] = next;
         else
             schedule.is_whole = false;
     }
@@ -50,15 +50,15 @@ static void visit_all(int64_t now, int64_t length)
 
 static void visit_due(int64_t now, int64_t length)
 {
-    struct appointment *first = schedule.appointments.data, *limit = first + schedule.count;
-    for (const struct appointment *each = first; each < limit; each++) {
+    struct due_time *first = schedule.due_times.data, *limit = first + schedule.count;
+    for (const struct due_time *each = first; each < limit; each++) {
         if (each->time <= now) {
             warm_if_present(each->thread, 1);
             warm_if_present(&each->thread->clock, 1);
             warm_if_present(&each->thread->wait, sizeof each->thread->wait + CACHE_LINE);
         }
     }
-    for (struct appointment *each = first; each < limit; each++)
+    for (struct due_time *each = first; each < limit; each++)
         if (each->time <= now)
             each->time = visit(each->thread, now, length);
 }

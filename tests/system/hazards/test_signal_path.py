@@ -47,7 +47,7 @@ POINTERS = {
     # See record/background.h.
     "background.reserve": "reserve",
     "create": "create_file write_one",
-    "after_round": "do_chores",
+    "after_round": "maintain_folder",
     # libunwind runs with its cache off and our accessors; see libunwind_step.h.
     "libunwind.start": "access_register sigprocmask",
     "libunwind.step": "find_function release_function find_generated_code access_memory",
@@ -157,11 +157,11 @@ def test_no_handler_reaches_an_unsafe_function(calls):
 
 def test_the_always_on_threads_reach_no_lock_of_libc(calls):
     """They run with glibc's locks off, unless there is an endpoint."""
-    need_endpoint = {("keep", "listener_tend")}
+    need_endpoint = {("run_service", "listener_check")}
     need_endpoint |= {("requests_serve", each) for each in ("handle_request", "end_capture")}
     host_has_ended = {("own_threads_exit_if_alone", "exit")}
     never_taken = NEVER_TAKEN | need_endpoint | host_has_ended
-    paths = Graph(calls).unsafe_paths("keep write_files", never_taken)
+    paths = Graph(calls).unsafe_paths("run_service write_files", never_taken)
     assert not paths, "\n".join(paths)
 
 

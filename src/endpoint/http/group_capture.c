@@ -1,8 +1,9 @@
-#include "endpoint/http/gather.h"
+#include "endpoint/http/group_capture.h"
 
 #include "base/kernel/system.h"
 #include "endpoint/http/process_group.h"
 #include "endpoint/http/tool.h"
+#include "profiler/live/folder_limit.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -31,8 +32,8 @@ struct member {
     struct process_reply reply;
 };
 
-struct gathering {
-    struct gather_options options;
+struct group_capture {
+    struct group_capture_options options;
     int64_t start_time;
     int events; /* an epoll set of the connections */
     size_t count;
@@ -47,7 +48,7 @@ static void hang_up(struct member *member)
 }
 
 /* A process that ends during its capture leaves a valid file, which its first reply has named. */
-static void advance_member(struct member *member, const struct gather_options *options,
+static void advance_member(struct member *member, const struct group_capture_options *options,
                            bool is_cancelled)
 {
     int64_t now = time_now(CLOCK_MONOTONIC);
@@ -68,21 +69,21 @@ static void advance_member(struct member *member, const struct gather_options *o
     }
 }
 
-static void list_missing(const struct gathering *gathering, struct text list)
+static void list_missing(const struct group_capture *capture, struct text list)
 {
-    for (size_t i = 0; i < gathering->count; i++) {
-        if (gathering->members[i].is_missing) {
+    for (size_t i = 0; i < capture->count; i++) {
+        if (capture->members[i].is_missing) {
             text_add(&list, list.length ? ", " : "");
-            text_add_decimal(&list, gathering->members[i].process);
+            text_add_decimal(&list, capture->members[i].process);
         }
     }
 }
 
-static const struct member *find_failure(const struct gathering *gathering)
+static const struct member *find_failure(const struct group_capture *capture)
 {
-    for (size_t i = 0; i < gathering->count; i++)
-        if (gathering->members[i].reply.error)
-            return &gathering->members[i];
+    for (size_t i = 0; i < capture->count; i++)
+        if (capture->members[i].reply.error)
+            return &capture->members[i];
     return NULL;
 }
 
@@ -106,146 +107,147 @@ static void answer_failure(struct exchange *exchange, pid_t process, int error)
 }
 
 /* Keeps the files that have samples, or else the first; none if `is_wanted` is false. */
-static void drop_needless_files(struct gathering *gathering, const struct live_folder *folder,
+static void drop_needless_files(struct group_capture *capture, const struct live_folder *folder,
                                 bool is_wanted)
 {
     bool has_any = !is_wanted;
-    for (size_t i = 0; i < gathering->count; i++)
-        has_any |= gathering->members[i].reply.has_samples;
+    for (size_t i = 0; i < capture->count; i++)
+        has_any |= capture->members[i].reply.has_samples;
     size_t kept = 0;
-    for (size_t i = 0; i < gathering->count; i++) {
-        const struct member *member = &gathering->members[i];
+    for (size_t i = 0; i < capture->count; i++) {
+        const struct member *member = &capture->members[i];
         char path[PATH_MAX];
         if (!live_folder_find(folder, member->reply.id, path))
             continue;
         if (is_wanted && (member->reply.has_samples || (!has_any && !kept)))
-            gathering->members[kept++] = *member;
+            capture->members[kept++] = *member;
         else
             unlink(path);
     }
-    gathering->count = kept;
+    capture->count = kept;
 }
 
-static void answer_with_files(struct exchange *exchange, const struct gathering *gathering)
+static void answer_with_files(struct exchange *exchange, const struct group_capture *capture)
 {
-    const struct gather_options *options = &gathering->options;
-    const struct member *first = gathering->members;
-    if (gathering->count == 1 && !options->needs_tool)
+    const struct group_capture_options *options = &capture->options;
+    const struct member *first = capture->members;
+    if (capture->count == 1 && !options->needs_tool)
         answer_profile(exchange, first->reply.id);
-    if (gathering->count == 1 && !options->is_temporary) {
+    if (capture->count == 1 && !options->is_temporary) {
         exchange->server->last_process = first->process;
         memcpy(exchange->id, first->reply.id, sizeof exchange->id);
     }
-    if (gathering->count == 1 && !options->scrape_kind && !options->wants_proto)
+    if (capture->count == 1 && !options->scrape_kind && !options->wants_proto)
         return;
     char path[PATH_MAX];
     tool_begin(exchange, BINARY_TYPE, options->scrape_kind ? "scrape" : "-proto");
     tool_add_word(exchange, options->scrape_kind ? options->scrape_kind : "");
     program_of_process(first->process, path);
     tool_add_word(exchange, path);
-    for (const struct member *member = first; member < first + gathering->count; member++) {
+    for (const struct member *member = first; member < first + capture->count; member++) {
         live_folder_join(&exchange->endpoint->folder, member->reply.id, path);
         tool_add_word(exchange, path);
     }
     if (options->is_temporary)
-        tool_remove_afterwards(exchange, gathering->count);
+        tool_remove_afterwards(exchange, capture->count);
 }
 
-static void conclude(struct exchange *exchange)
+static void finish(struct exchange *exchange)
 {
-    struct gathering *gathering = exchange->gathering;
-    exchange->gathering = NULL;
-    close(gathering->events);
-    list_missing(gathering, TEXT_IN(exchange->missing));
+    struct group_capture *capture = exchange->capture;
+    exchange->capture = NULL;
+    close(capture->events);
+    list_missing(capture, TEXT_IN(exchange->missing));
     const struct live_folder *folder = &exchange->endpoint->folder;
-    bool is_temporary = gathering->options.is_temporary;
-    const struct member *failure = find_failure(gathering);
+    bool is_temporary = capture->options.is_temporary;
+    const struct member *failure = find_failure(capture);
     if (failure)
         answer_failure(exchange, failure->process, failure->reply.error);
     bool is_answered = !failure && !exchange->is_abandoned;
     bool is_refused = failure && failure->reply.error == EBUSY;
-    drop_needless_files(gathering, folder, is_temporary ? is_answered : !is_refused);
-    if (is_answered && !gathering->count)
+    drop_needless_files(capture, folder, is_temporary ? is_answered : !is_refused);
+    if (is_answered && !capture->count)
         answer_line(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "no process has answered");
     else if (is_answered)
-        answer_with_files(exchange, gathering);
+        answer_with_files(exchange, capture);
     if (!is_temporary)
-        live_folder_trim(folder, gathering->start_time);
-    free(gathering);
+        live_folder_trim(folder, capture->start_time);
+    free(capture);
 }
 
-static void add_member(struct gathering *gathering, const struct endpoint *endpoint, pid_t process)
+static void add_member(struct group_capture *capture, const struct endpoint *endpoint,
+                       pid_t process)
 {
-    const struct gather_options *options = &gathering->options;
+    const struct group_capture_options *options = &capture->options;
     struct process_request request = {options->kind, options->duration == 0, options->is_exclusive,
                                       options->is_temporary, endpoint->folder};
     int connection = process_group_send(endpoint, process, &request);
-    struct member *member = &gathering->members[gathering->count++];
+    struct member *member = &capture->members[capture->count++];
     *member = (struct member){process, connection, connection < 0 ? DONE : STARTING,
                               time_now(CLOCK_MONOTONIC) + REPLY_TIMEOUT,
                               .is_missing = connection < 0 && connection != -ESRCH};
     if (connection >= 0)
-        epoll_ctl(gathering->events, EPOLL_CTL_ADD, connection,
+        epoll_ctl(capture->events, EPOLL_CTL_ADD, connection,
                   &(struct epoll_event){.events = EPOLLIN});
 }
 
-static bool has_exclusive_gathering(struct server *server)
+static bool has_exclusive_capture(struct server *server)
 {
     for (struct exchange *other = NULL; (other = exchange_next(server, other));)
-        if (other->gathering && other->gathering->options.is_exclusive && !other->is_abandoned)
+        if (other->capture && other->capture->options.is_exclusive && !other->is_abandoned)
             return true;
     return false;
 }
 
-void gather_start(struct exchange *exchange, const struct gather_options *options)
+void group_capture_start(struct exchange *exchange, const struct group_capture_options *options)
 {
     const struct endpoint *endpoint = exchange->endpoint;
-    if (options->is_exclusive && has_exclusive_gathering(exchange->server))
+    if (options->is_exclusive && has_exclusive_capture(exchange->server))
         return answer_busy(exchange);
     pid_t processes[MAX_MEMBERS] = {options->process};
     size_t count = options->process ? 1 : process_group_list(endpoint, processes);
     int error = live_folder_make(&endpoint->folder);
     if (error)
         return answer_failure(exchange, getpid(), error);
-    struct gathering *gathering = calloc(1, sizeof *gathering + count * sizeof(struct member));
-    if (!gathering || (gathering->events = epoll_create1(EPOLL_CLOEXEC)) < 0) {
+    struct group_capture *capture = calloc(1, sizeof *capture + count * sizeof(struct member));
+    if (!capture || (capture->events = epoll_create1(EPOLL_CLOEXEC)) < 0) {
         answer_failure(exchange, getpid(), errno);
-        return free(gathering);
+        return free(capture);
     }
-    gathering->options = *options;
-    gathering->start_time = time_now(CLOCK_REALTIME) - MICROSECOND;
+    capture->options = *options;
+    capture->start_time = time_now(CLOCK_REALTIME) - MICROSECOND;
     for (size_t i = 0; i < count; i++)
-        add_member(gathering, endpoint, processes[i]);
-    exchange->gathering = gathering;
+        add_member(capture, endpoint, processes[i]);
+    exchange->capture = capture;
 }
 
-int64_t gather_advance(struct exchange *exchange)
+int64_t group_capture_advance(struct exchange *exchange)
 {
-    struct gathering *gathering = exchange->gathering;
-    bool had_failed = find_failure(gathering) != NULL;
+    struct group_capture *capture = exchange->capture;
+    bool had_failed = find_failure(capture) != NULL;
     int64_t due = INT64_MAX;
-    for (size_t i = 0; i < gathering->count; i++) {
-        struct member *member = &gathering->members[i];
+    for (size_t i = 0; i < capture->count; i++) {
+        struct member *member = &capture->members[i];
         if (member->stage != DONE)
-            advance_member(member, &gathering->options, had_failed || exchange->is_abandoned);
+            advance_member(member, &capture->options, had_failed || exchange->is_abandoned);
         if (member->stage != DONE && member->deadline < due)
             due = member->deadline;
     }
     if (due == INT64_MAX)
-        conclude(exchange);
-    else if (!had_failed && find_failure(gathering))
+        finish(exchange);
+    else if (!had_failed && find_failure(capture))
         due = 0; /* the others must be stopped */
     return due;
 }
 
-int gather_descriptor(const struct gathering *gathering)
+int group_capture_descriptor(const struct group_capture *capture)
 {
-    return gathering->events;
+    return capture->events;
 }
 
-void gather_cancel(struct exchange *exchange)
+void group_capture_cancel(struct exchange *exchange)
 {
-    for (size_t i = 0; i < exchange->gathering->count; i++)
-        hang_up(&exchange->gathering->members[i]);
-    conclude(exchange);
+    for (size_t i = 0; i < exchange->capture->count; i++)
+        hang_up(&exchange->capture->members[i]);
+    finish(exchange);
 }

@@ -4,7 +4,7 @@
 
 #include "endpoint/http/exchange.h"
 
-struct gather_options {
+struct group_capture_options {
     pid_t process; /* or 0 for all */
     enum live_kind kind;
     int64_t duration;  /* 0 for the heap as it is now */
@@ -17,15 +17,15 @@ struct gather_options {
     bool needs_tool; /* if the tool fails, the one file is no use to this client */
 };
 
-/* Answers with an error, or leaves the exchange a gathering. */
-void gather_start(struct exchange *exchange, const struct gather_options *options);
+/* Answers with an error, or leaves the exchange a capture. */
+void group_capture_start(struct exchange *exchange, const struct group_capture_options *options);
 
-/* Call it when gather_descriptor can be read, when the exchange is abandoned, and at the time on
- * the monotonic clock that it last returned. In the end it answers, or leaves the exchange a tool
- * run.
+/* Call it when group_capture_descriptor can be read, when the exchange is abandoned, and at the
+ * time on the monotonic clock that it last returned. In the end it answers, or leaves the exchange
+ * a tool run.
  */
-int64_t gather_advance(struct exchange *exchange);
-int gather_descriptor(const struct gathering *gathering);
+int64_t group_capture_advance(struct exchange *exchange);
+int group_capture_descriptor(const struct group_capture *capture);
 
 /* Ends it without waiting for any process. The exchange is abandoned. */
-void gather_cancel(struct exchange *exchange);
+void group_capture_cancel(struct exchange *exchange);
