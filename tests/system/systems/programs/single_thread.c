@@ -1,5 +1,5 @@
 /* A program with one thread, which prints whether glibc still believes so after each step. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <dirent.h>
 #include <dlfcn.h>
 #include <grp.h>
