@@ -1,4 +1,4 @@
-"""Code with no unwind table, stopped at each instruction. A single-stepper knows the true calls."""
+"""Code that is hard to unwind, stopped at each instruction. A single-stepper knows the true calls."""
 
 import platform
 from pathlib import Path
@@ -48,6 +48,12 @@ def test_assembly_has_its_callers(check, tmp_path, flags):
 def test_code_compiled_with_no_tables_has_its_callers(check, tmp_path, compiler, flags):
     flags = [*flags.split(), "-g0", "-fno-asynchronous-unwind-tables"]
     check(compile_program(HERE / "compiled.c", tmp_path / "compiled", *flags, compiler=compiler))
+
+
+@pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_a_stack_is_not_taken_for_an_earlier_one_that_looks_alike(check, tmp_path, flags):
+    flags = flags, "-fno-stack-clash-protection"
+    check(compile_program(HERE / "lookalikes.c", tmp_path / "ways", *flags, compiler="gcc"), stride=97)
 
 
 @pytest.fixture(scope="module")

@@ -56,6 +56,23 @@ SCENARIO(hides_proc)
     IN_CHILD(finish(start(working_thread, USUAL_WORK)));
 }
 
+static void work_with_the_folder_hidden(void)
+{
+    char folder[4096];
+    CHECK(getcwd(folder, sizeof folder));
+    enter_namespaces(CLONE_NEWNS);
+    REQUIRE(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0);
+    REQUIRE(mount("none", folder, "tmpfs", 0, NULL) == 0);
+    work(USUAL_WORK);
+}
+
+/* A child makes its file late if those that were forked here before it were brief. */
+SCENARIO(mounts_over_the_folder_in_a_later_child)
+{
+    for (volatile int turn = 0; turn < 3; turn++)
+        IN_CHILD(if (turn == 2) work_with_the_folder_hidden());
+}
+
 SCENARIO(enters_a_user_namespace)
 {
     work(USUAL_WORK / 2.0);

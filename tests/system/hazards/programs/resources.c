@@ -32,6 +32,13 @@ SCENARIO(closes_descriptors_by_the_range)
     work_with_every_descriptor_taken();
 }
 
+/* A child makes its file late if those that were forked here before it were brief. */
+SCENARIO(takes_every_descriptor_in_a_later_child)
+{
+    for (volatile int turn = 0; turn < 3; turn++)
+        IN_CHILD(if (turn == 2) work_with_every_descriptor_taken());
+}
+
 SCENARIO(closes_the_descriptors_that_proc_lists)
 {
     DIR *list = opendir("/proc/self/fd");
