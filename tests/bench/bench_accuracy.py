@@ -1,11 +1,10 @@
 """How far shares and totals are from the truth, with perf allowed and forbidden, beside perf."""
 
-import os
 import re
 import tempfile
 from pathlib import Path
 
-from support.build import LIBRARY, compile_program, run
+from support.build import run
 from support.measure import print_table, sized, verdict
 from support.shares import KINDS, Outcome, compile_shares, compile_with_perf, record_shares
 
@@ -53,24 +52,7 @@ def measure(folder, rate, kinds=KINDS):
     print_table([title, "perf allowed", "perf forbidden", "perf record", "Target"], rows)
 
 
-def measure_costs(folder):
-    """The least of several runs, on one processor."""
-    program = compile_program(Path(__file__).with_name("sampling") / "lives.c", folder / "lives")
-    profiled = ["env", f"CPUPROFILE={folder}/lives.out", f"LD_PRELOAD={LIBRARY}"]
-    prefixes = [[], profiled, [compile_with_perf(folder), "refused", *profiled]]
-    pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
-
-    def cost(prefix, kind, count):
-        command = [*pinned, *prefix, program, kind, sized(count, 4)]
-        return f"{min(float(run(command).stdout) for _ in range(sized(5, 1))):.1f}"
-
-    counts = {"threads": 3000, "forks": 200, "switches": 60000}
-    rows = [[kind, *(cost(each, kind, counts[kind]) for each in prefixes)] for kind in counts]
-    print_table(["CPU µs for each, at 100 Hz", "plain", "perf allowed", "perf forbidden"], rows)
-
-
 def main():
     with tempfile.TemporaryDirectory() as name:
         for rate in RATES:
             measure(Path(name), rate)
-        measure_costs(Path(name))

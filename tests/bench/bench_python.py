@@ -4,12 +4,13 @@ import json
 import tempfile
 from pathlib import Path
 
-from handler_cost import HandlerTimer
+from handler_cost import HandlerTimer, Handling
 from support.build import LIBRARY, nprof, run
 from support.measure import cost_of, print_table, sized, verdict
 from support.pythons import DEBIAN, PROGRAMS, WITH_PACKAGE, find_python, stacks
 
 JOBS = Path(__file__).with_name("python")
+TARGET = 0.006
 FEW, MANY = sized((100, 1000), (2, 4))
 SETTINGS = {**WITH_PACKAGE, "PYTHONPATH": f"{WITH_PACKAGE['PYTHONPATH']}:{JOBS}"}
 
@@ -22,26 +23,24 @@ def slowdowns(folder):
         "gunicorn, 200 idle threads a worker": [DEBIAN, JOBS / "gunicorn_job.py", py_spy],
     }
     timer = HandlerTimer(folder)
-    delivery = timer.delivery()
     rows = []
     for name, command in jobs.items():
         found, (ratio, error) = (
             json.loads(run(command, cwd=folder, env={**SETTINGS, **each}, timeout=900).stdout)
             for each in [timer.settings(LIBRARY), {"LD_PRELOAD": LIBRARY}]
         )
-        calls, share = found["handler"]
-        derived = share + calls * delivery
-        doubt = ", within the noise" if abs(ratio - 1.01) < 2 * error else ""
+        handling = Handling(*found["handler"])
+        doubt = ", within the noise" if abs(ratio - 1 - TARGET) < 2 * error else ""
         rows.append(
             [
                 name,
-                f"{share / calls * 1e6:.0f} + {delivery * 1e6:.0f} µs",
-                f"{derived:.2%} (1% {verdict(derived < 0.01)})",
-                f"{ratio - 1:.2%} ± {error:.2%} (1% {verdict(ratio < 1.01)}{doubt})",
+                f"{handling.seconds:.2%}",
+                f"{timer.delivery(handling):.2%}",
+                f"{ratio - 1:.2%} ± {error:.2%} ({TARGET:.1%} {verdict(ratio < 1 + TARGET)}{doubt})",
                 *(f"{each - 1:.0%}" for each in found["py-spy"]),
             ]
         )
-    header = ["At 100 Hz", "a sample and its signal", "slowdown from that", "slowdown in a race"]
+    header = ["At 100 Hz", "in the handler", "its signals", "slowdown in a race"]
     print_table([*header, "py-spy, wall", "py-spy, CPU"], rows)
 
 

@@ -4,15 +4,18 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from support.build import LIBRARY
 from support.measure import print_table, verdict
 from support.peers import GPERFTOOLS, conda_environment
 from support.unwinders import Probe
 
 TARGET = 10
+API = "nprof's ProfilerGetStackTrace"
 
 
 def unwinders():
     found = {name: {"UNWINDER": name} for name in ["nprof", "unw_step"]}
+    found[API] = {"UNWINDER": LIBRARY}
     releases = {"2.10": GPERFTOOLS}
     if shutil.which("micromamba"):
         releases["2.18"] = conda_environment("gperftools", "gperftools") / "lib/libprofiler.so.0"
@@ -64,5 +67,6 @@ def main():
             ),
             ["unw_step ÷ nprof", *ratios([costs["unw_step"]], costs["nprof"])],
             ["best gperftools ÷ nprof", *ratios(gperftools, costs["nprof"])],
+            ["best gperftools ÷ ProfilerGetStackTrace", *ratios(gperftools, costs[API])],
         ],
     )

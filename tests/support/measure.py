@@ -45,6 +45,21 @@ def cpu_time_of(command, env=None):
 
 
 @dataclass
+class Estimate:
+    """Formats as the mean of its values, with the standard error."""
+
+    values: list
+
+    @property
+    def mean(self):
+        return statistics.mean(self.values)
+
+    def __format__(self, form):
+        error = statistics.stdev(self.values) / len(self.values) ** 0.5
+        return f"{self.mean:{form}} ± {error:{form}}"
+
+
+@dataclass
 class Race:
     """Each side's CPU seconds, in pairs that ran one after the other."""
 
@@ -61,8 +76,7 @@ class Race:
 
     def __str__(self):
         """The mean ratio, its standard error, and the worst pair's."""
-        error = statistics.stdev(self.ratios) / len(self.ratios) ** 0.5
-        return f"{self.ratio:.1f} ± {error:.1f} (least {min(self.ratios):.1f})"
+        return f"{Estimate(self.ratios):.1f} (least {min(self.ratios):.1f})"
 
 
 def race(our_command, their_command, pairs, env=None):

@@ -46,16 +46,16 @@ def share_a_processor(sides):
 
 
 def in_handler(side, units):
-    """The signal handler's calls and seconds, for each second of CPU time."""
+    """The signal handler's seconds and its two kinds of call, for each second of CPU time."""
 
     def totals():
-        return struct.unpack("2q", Path(os.environ["HANDLER_TIMES"]).read_bytes())
+        return struct.unpack("3q", Path(os.environ["HANDLER_TIMES"]).read_bytes())
 
     start = totals()
     with side.recording():
         seconds = cost(side, units)
-        calls, nanoseconds = (after - before for after, before in zip(totals(), start))
-    return calls / seconds, nanoseconds / 1e9 / seconds
+        nanoseconds, *calls = ((after - before) / seconds for after, before in zip(totals(), start))
+    return nanoseconds / 1e9, *calls
 
 
 @contextmanager

@@ -1,5 +1,5 @@
 /* Preloaded behind a profiler, it times the profiler's SIGPROF handler on the thread's CPU clock,
- * and adds to two numbers in the file $HANDLER_TIMES. Reading the clock is taken off. */
+ * and adds to three numbers in the file $HANDLER_TIMES. Reading the clock is taken off. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,7 +11,7 @@
 
 static void (*handler)(int, siginfo_t *, void *);
 static struct {
-    atomic_long calls, nanoseconds;
+    atomic_long nanoseconds, from_timer, from_perf;
 } * totals;
 
 static long now(void)
@@ -28,7 +28,7 @@ static void timed_handler(int number, siginfo_t *details, void *context)
     handler(number, details, context);
     long elapsed = now() - start - (start - before);
     totals->nanoseconds += elapsed;
-    totals->calls++;
+    ++*(details->si_code == POLL_IN ? &totals->from_perf : &totals->from_timer);
 }
 
 static void map_totals(void)

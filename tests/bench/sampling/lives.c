@@ -1,6 +1,8 @@
-/* lives threads|forks|switches COUNT: starts that many empty threads or processes, one after the
- * other, or switches between two threads that often. Prints the CPU microseconds for each. */
+/* lives KIND COUNT [NAME=VALUE...]: prints the CPU microseconds for each of COUNT things, done one
+ * after the other. KIND is threads, forks, switches between two threads, children that inherit the
+ * environment, or programs that get the one given. */
 #include <pthread.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+extern char **environ;
 static int there[2], back[2];
 
 static void *do_nothing(void *unused)
@@ -32,7 +35,7 @@ static double microseconds(int who)
 
 int main(int count, char **arguments)
 {
-    if (count != 3 || pipe(there) != 0 || pipe(back) != 0)
+    if (count < 3 || pipe(there) != 0 || pipe(back) != 0)
         return 2;
     long turns = strtol(arguments[2], NULL, 10);
     double before = microseconds(RUSAGE_SELF);
@@ -45,6 +48,12 @@ int main(int count, char **arguments)
         } else if (strcmp(arguments[1], "forks") == 0) {
             if (fork() == 0)
                 _exit(0);
+            wait(NULL);
+        } else if (strcmp(arguments[1], "switches") != 0) {
+            char *command[] = {"/bin/true", NULL};
+            char **settings = strcmp(arguments[1], "children") == 0 ? environ : arguments + 3;
+            if (posix_spawn(&(pid_t){0}, command[0], NULL, NULL, command, settings) != 0)
+                return 1;
             wait(NULL);
         } else if (turn == 0) {
             pthread_create(&thread, NULL, echo, NULL);

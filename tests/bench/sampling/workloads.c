@@ -3,22 +3,17 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* With no time given, it asks for samples, one right after another. */
 FRAME static void descend(int frames, double seconds)
 {
     if (frames > 1)
         descend(frames - 1, seconds);
-    else if (seconds > 0)
-        spin(seconds);
     else
-        for (int i = 0; i < 5000; i++)
-            raise(SIGPROF);
+        spin(seconds);
 }
 
 static void *wait_for_ever(void *unused)

@@ -53,7 +53,9 @@ def test_code_compiled_with_no_tables_has_its_callers(check, tmp_path, compiler,
 @pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
 def test_a_stack_is_not_taken_for_an_earlier_one_that_looks_alike(check, tmp_path, flags):
     flags = flags, "-fno-stack-clash-protection"
-    check(compile_program(HERE / "lookalikes.c", tmp_path / "ways", *flags, compiler="gcc"), stride=97)
+    check(
+        compile_program(HERE / "lookalikes.c", tmp_path / "ways", *flags, compiler="gcc"), stride=97
+    )
 
 
 @pytest.fixture(scope="module")
