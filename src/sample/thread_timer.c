@@ -81,7 +81,11 @@ void thread_timer_create(struct thread *thread, int signal_number, int64_t delay
         .sigev_value.sival_ptr = (void *)((uintptr_t)thread | SENDER_MARK),
         ._sigev_un._tid = thread->id,
     };
-    enum clock_kind kind = user_clock_is_needed ? USER_TICKS : USER_AND_SYSTEM_TICKS;
+    /* A count of ticks would end a delay with the first, however early that came. */
+    enum clock_kind kind = user_clock_is_needed  ? USER_TICKS
+                           : delay == EVERY_TICK ? USER_AND_SYSTEM_TICKS
+                                                 : SCHEDULED_TIME;
+    thread->clock.delayed_signal = kind == SCHEDULED_TIME ? signal_number : 0;
     thread->clock.has_timer =
         queue_has_room(thread) && system_call(SYS_timer_create, thread_clock_id(thread->id, kind),
                                               &event, &thread->clock.timer) == 0;
@@ -89,8 +93,12 @@ void thread_timer_create(struct thread *thread, int signal_number, int64_t delay
     set(thread, delay, EVERY_TICK);
 }
 
-void thread_timer_set(const struct thread *thread, int64_t interval)
+void thread_timer_set(struct thread *thread, int64_t interval)
 {
+    if (thread->clock.has_timer && thread->clock.delayed_signal) {
+        thread_timer_delete(thread);
+        thread_timer_create(thread, thread->clock.delayed_signal, EVERY_TICK);
+    }
     set(thread, interval, interval);
 }
 

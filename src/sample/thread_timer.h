@@ -22,9 +22,12 @@ struct tick_times thread_tick_times(pid_t id);
 /* The time between the kernel's ticks. */
 int64_t kernel_tick(void);
 
-/* The timer counts ticks, not CPU time, so that it picks each tick with the same chance. */
+/* After `delay`, it signals on every tick. */
 void thread_timer_create(struct thread *thread, int signal_number, int64_t delay);
-void thread_timer_set(const struct thread *thread, int64_t interval);
+
+/* The interval counts ticks, not CPU time, so that each tick has the same chance to be picked. */
+void thread_timer_set(struct thread *thread, int64_t interval);
+
 void thread_timer_delete(struct thread *thread);
 
 /* The record that a signal of our timers names, or NULL for any other signal. */

@@ -51,7 +51,8 @@ struct tick_times {
 struct thread_clock {
     bool is_running, has_timer, is_selected;
     int timer;
-    int64_t interval; /* of a timer that skips ticks, or else 0 */
+    int delayed_signal; /* that of a timer which was made with a delay, or else 0 */
+    int64_t interval;   /* of a timer that skips ticks, or else 0 */
     unsigned ticks_in_user_code;
     struct tick_times ticks; /* at its last signal */
     int64_t kernel_base;
