@@ -4,6 +4,30 @@
 #include <linux/sched.h>
 #include <spawn.h>
 
+#ifdef __x86_64__
+/* As some runtimes do between fork and exec, with no help from libc. */
+SCENARIO(resets_sigprof_unseen_in_brief_children, X86_64)
+{
+    for (int turn = 0; turn < 60; turn++) {
+        pid_t child = fork();
+        if (child == 0) {
+            const long by_default[4] = {0};
+            long result = SYS_rt_sigaction;
+            register long size __asm__("r10") = 8;
+            __asm__ volatile("syscall"
+                             : "+a"(result)
+                             : "D"(SIGPROF), "S"(by_default), "d"(0), "r"(size)
+                             : "rcx", "r11", "memory");
+            for (int64_t start = cpu_time(); cpu_time() - start < MILLISECOND / 3;)
+                ;
+            _exit((int)result);
+        }
+        CHECK(status_of(child) == 0);
+    }
+    work(USUAL_WORK);
+}
+#endif
+
 SCENARIO(is_killed, DIES_OF(SIGKILL))
 {
     work(2 * USUAL_WORK);
