@@ -3,6 +3,7 @@
 #include "base/libc/next.h"
 #include "base/title.h"
 #include "endpoint/service.h"
+#include "interpose/preload.h"
 #include "process/lifecycle.h"
 #include "profiler/children/follower.h"
 #include "profiler/main_heap.h"
@@ -40,6 +41,8 @@ __attribute__((constructor)) static void load(int count, char **arguments)
         main_heap_load();
         service_load();
         follower_load();
+        if (profiler_any_is_running())
+            preload_make_absolute();
         time_source_record_startup();
     }
     errno = saved_errno;

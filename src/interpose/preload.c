@@ -1,9 +1,11 @@
 #include "interpose/preload.h"
 
 #include "base/file.h"
+#include "base/hot.h"
 #include "base/lock.h"
 #include "base/process.h"
 #include "base/signal_set.h"
+#include "base/text.h"
 #include "process/executable.h"
 #include "unwind/architecture.h"
 
@@ -28,7 +30,7 @@ static const char *const other_loaders[] = {
 
 /* A host may exec from a small stack. The work stacks serve only a process that is being profiled,
  * and not the child of vfork. */
-static struct {
+LARGE static struct {
     _Alignas(16) char bytes[4 * PATH_MAX];
     struct lock lock;
 } stack;
@@ -136,7 +138,7 @@ static void inspect(void *argument)
 {
     struct inspection *inspection = argument;
     size_t room = sizeof(char *);
-    bool has_ours = false, is_missing = false;
+    bool has_ours = false, has_out_of_reach = false;
     for (char *const *entry = inspection->environment; *entry; entry++) {
         room += sizeof(char *);
         const char *list = value_in(*entry, VARIABLE);
@@ -146,10 +148,10 @@ static void inspect(void *argument)
         for (struct item library = first_item(list, SEPARATORS); library.start;
              library = next_item(library, SEPARATORS)) {
             has_ours |= is_our_library(library);
-            is_missing |= is_our_library(library) && is_out_of_reach(library);
+            has_out_of_reach |= is_our_library(library) && is_out_of_reach(library);
         }
     }
-    if (is_missing || (has_ours && uses_other_loader(*inspection->target)))
+    if (has_out_of_reach || (has_ours && uses_other_loader(*inspection->target)))
         inspection->room = room;
 }
 
@@ -201,4 +203,30 @@ char *const *preload_remove(char *const environment[], void *room)
     }
     *copy = NULL;
     return room;
+}
+
+static bool is_relative(struct item library)
+{
+    return library.start[0] != '/' && library.start[0] != '$' &&
+           memchr(library.start, '/', library.length);
+}
+
+void preload_make_absolute(void)
+{
+    LARGE static char entry[2 * PATH_MAX], folder[PATH_MAX];
+    char **place = environ;
+    while (place && *place && !value_in(*place, VARIABLE))
+        place++;
+    if (!place || !*place)
+        return;
+    struct item library = first_item(value_in(*place, VARIABLE), SEPARATORS);
+    while (library.start && !(is_our_library(library) && is_relative(library)))
+        library = next_item(library, SEPARATORS);
+    if (!library.start || !getcwd(folder, sizeof folder) || strpbrk(folder, " :$"))
+        return;
+    struct text text = TEXT_IN(entry);
+    text_add_bytes(&text, *place, library.start - *place);
+    text_add(&text, folder, "/", library.start);
+    if (!text.overflowed)
+        *place = entry;
 }

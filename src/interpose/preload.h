@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* At load: gives the library an absolute path in this process's LD_PRELOAD, so that children find
+ * it from any folder. */
+void preload_make_absolute(void);
+
 /* A program, as execveat names it. */
 struct exec_target {
     int directory;

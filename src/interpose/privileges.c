@@ -44,11 +44,12 @@ static void equip_thread(struct thread *thread)
     (void)THREAD_MEMORY(thread->workspace, 1, MEMORY_TO_SAMPLE);
 }
 
-/* A first write needs a few descriptors, in a table of our own, and a little memory. */
+/* A first write needs a little memory, and a descriptor: the spare one is just under the usual
+ * limit. */
 static void expect_limit(int resource, const rlim64_t *limit)
 {
     enum {
-        DESCRIPTORS_NEEDED = 64
+        DESCRIPTORS_NEEDED = 1024
     };
     bool is_memory = resource == RLIMIT_AS || resource == RLIMIT_DATA;
     if (!(is_memory || resource == RLIMIT_NOFILE) || !process_is_ours() ||

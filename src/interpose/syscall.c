@@ -26,6 +26,11 @@ static long pass_on(CALL_PARAMETERS)
     return ((call_function *)next_function(INTERPOSED_syscall))(CALL_ARGUMENTS);
 }
 
+/* Goes through our wrapper of a function, unless another library has one too. That may be a
+ * stand-in for old glibcs, which calls syscall, and which our wrapper would call again. */
+#define AS_FUNCTION(name, ...)                                                                     \
+    (next_is_replaced(INTERPOSED_##name) ? pass_on(CALL_ARGUMENTS) : name(__VA_ARGS__))
+
 static long raw_sigaction(CALL_PARAMETERS)
 {
     int signal_number = a;
@@ -109,28 +114,27 @@ EXPORT long interposed_syscall(CALL_PARAMETERS)
     case SYS_clone3:
         return raw_fork(CALL_ARGUMENTS);
     case SYS_close_range:
-        return close_range(a, b, c);
+        return AS_FUNCTION(close_range, a, b, c);
     case SYS_dup3:
-        return dup3(a, b, c);
+        return AS_FUNCTION(dup3, a, b, c);
     case SYS_execve:
         return execve((const char *)a, (char *const *)b, (char *const *)c);
     case SYS_execveat:
-        return execveat(a, (const char *)b, (char *const *)c, (char *const *)d, e);
+        return AS_FUNCTION(execveat, a, (const char *)b, (char *const *)c, (char *const *)d, e);
     case SYS_prctl:
         return prctl(a, b, c, d, e);
-    case SYS_setns:
-        return setns(a, b);
     case SYS_sigaltstack:
         return sigaltstack((const stack_t *)a, (stack_t *)b);
+    case SYS_capset:
+    case SYS_setns:
     case SYS_unshare:
-        return unshare(a);
+        lifecycle_before_losing_rights(SAME_USER);
+        return WITHOUT_OWN_THREADS(pass_on(CALL_ARGUMENTS));
     case SYS_setresuid:
     case SYS_setreuid:
     case SYS_setuid:
         lifecycle_before_losing_rights(number == SYS_setuid ? a : b);
         return WITHOUT_OWN_THREADS(pass_on(CALL_ARGUMENTS));
-    case SYS_capset:
-        return capset((void *)a, (const void *)b);
     case SYS_setgid:
     case SYS_setgroups:
     case SYS_setregid:

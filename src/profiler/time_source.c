@@ -121,13 +121,6 @@ static void set_sampled(struct profiler *profiler, bool is_sampled)
         wall_clock_start();
 }
 
-/* Any other child has its file at once, by which nprof record knows that a daemon goes on. */
-static bool may_be_brief(const struct profiler *profiler)
-{
-    return profiler->follows_fork ? fork_sites_has_brief_children()
-                                  : !(profiler->options.run_flags & FORMAT_RUN_FIRST);
-}
-
 static int open_dormant(struct profiler *profiler, struct recording *recording)
 {
     const struct profiler_options *options = &profiler->options;
@@ -140,7 +133,8 @@ static int open_dormant(struct profiler *profiler, struct recording *recording)
         .max_size = options->max_size,
         .origin = {lifecycle_command(), options->run_id, options->run_flags},
         .is_dormant = true,
-        .may_be_brief = may_be_brief(profiler),
+        /* Any other child has its file at once, by which nprof record knows that it goes on. */
+        .may_be_brief = profiler->follows_fork && fork_sites_has_brief_children(),
         .filter = &options->filter,
     };
     return recording_open(recording, &wanted);

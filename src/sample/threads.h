@@ -57,7 +57,7 @@ struct thread_clock {
     struct tick_times ticks; /* at its last signal */
     int64_t kernel_base;
     struct {
-        int64_t count, counted_at; /* of voluntary ones; on the monotonic clock */
+        int64_t count, counted_at; /* the second on the monotonic clock */
         int64_t next_count;        /* on its CPU clock */
         bool are_frequent;
     } switches;

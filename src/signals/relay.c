@@ -58,7 +58,8 @@ static bool has_interrupted_a_sample(const ucontext_t *context)
            signals_is_sample(frame_details((char *)context_stack_pointer(context)));
 }
 
-/* A thread with no alternate stack is just starting, perhaps later than it would have. */
+/* A thread takes pending signals as it leaves a sample, as it leaves our other code, and as it
+ * starts, when it has no alternate stack yet. */
 static bool may_have_stolen_signal(const ucontext_t *context)
 {
     return signal_stack_follows_sample(context) || !context->uc_stack.ss_size ||

@@ -9,8 +9,7 @@ import tempfile
 from pathlib import Path
 
 from support.build import LIBRARY, compile_program, run
-from support.estimates import Estimate
-from support.measure import print_table, sized, verdict
+from support.measure import Estimate, print_table, sized, verdict
 from support.peers import conda_environment
 from system.heap.dumps import JEMALLOC, LINK, MB, PROGRAMS, amounts, dumps, only
 

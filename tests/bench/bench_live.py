@@ -12,8 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from support.build import compile_program, run
-from support.estimates import Estimate
-from support.measure import print_table, sized, verdict
+from support.measure import Estimate, print_table, sized, verdict
 from system.live.services import (
     EXAMPLES,
     PYTHON_PATH,

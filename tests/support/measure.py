@@ -1,5 +1,6 @@
 """Measures commands, and prints a benchmark's results as ratios to a peer."""
 
+import math
 import os
 import statistics
 import subprocess
@@ -44,19 +45,19 @@ def cpu_time_of(command, env=None):
     return usage.ru_utime + usage.ru_stime
 
 
-@dataclass
 class Estimate:
-    """Formats as the mean of its values, with the standard error."""
+    """The mean of a benchmark's rounds. It formats with its standard error."""
 
-    values: list
-
-    @property
-    def mean(self):
-        return statistics.mean(self.values)
+    def __init__(self, values):
+        values = list(values)
+        self.mean = statistics.mean(values)
+        self.error = statistics.stdev(values) / len(values) ** 0.5 if values[1:] else math.nan
 
     def __format__(self, form):
-        error = statistics.stdev(self.values) / len(self.values) ** 0.5
-        return f"{self.mean:{form}} ± {error:{form}}"
+        return f"{self.mean:{form}} ± {self.error:{form}}"
+
+    def __str__(self):
+        return f"{self:.1%}"
 
 
 @dataclass

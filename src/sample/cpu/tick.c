@@ -25,8 +25,9 @@
 #define MOST_UNREAD (8 * MILLISECOND)
 #define MOST_UNREAD_WHILE_SKIPPING (80 * MILLISECOND)
 
-/* A perf event adds about 2 µs to each sleep of its thread. One that sleeps this often follows no
- * timer that is in step with the tick, so unless the rate is above the tick's it does without. */
+/* A perf event adds about 2 µs to each switch of its thread. One that is switched this often
+ * follows no timer that is in step with the tick, so unless the rate is above the tick's it does
+ * without. */
 #define SHORTEST_CYCLE (200 * MICROSECOND)
 #define SWITCH_COUNT_INTERVAL (20 * MILLISECOND)
 
@@ -171,12 +172,12 @@ RARE static void count_switches(struct thread *thread)
     __auto_type switches = &thread->clock.switches;
     struct rusage usage = {0};
     system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
-    int64_t now = time_now(CLOCK_MONOTONIC);
+    int64_t now = time_now(CLOCK_MONOTONIC), count = usage.ru_nvcsw + usage.ru_nivcsw;
     /* Twice as long to go back, so that a thread near the limit does not keep changing. */
     int64_t cycle = switches->are_frequent ? 2 * SHORTEST_CYCLE : SHORTEST_CYCLE;
-    switches->are_frequent = switches->counted_at && (usage.ru_nvcsw - switches->count) * cycle >
-                                                         now - switches->counted_at;
-    switches->count = usage.ru_nvcsw;
+    switches->are_frequent =
+        switches->counted_at && (count - switches->count) * cycle > now - switches->counted_at;
+    switches->count = count;
     switches->counted_at = now;
     switches->next_count = thread->clock.account.last_reading + SWITCH_COUNT_INTERVAL;
     if (switches->are_frequent)

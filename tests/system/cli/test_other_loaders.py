@@ -60,6 +60,13 @@ def test_only_our_library_is_removed_and_only_for_that_program(folder):
     assert printed.splitlines() == ["libm.so.6:libdl.so.2", preload]
 
 
+def test_a_relative_preload_reaches_a_child_in_another_folder(tmp_path):
+    compile_program(HERE / "spin.c", tmp_path / "spin")
+    shutil.copy(LIBRARY, tmp_path / "libnprof.so")
+    profiled(["sh", "-c", f"cd / && {tmp_path}/spin 100; :"], tmp_path, "./libnprof.so")
+    assert top(tmp_path / "p").cum["main"] == pytest.approx(0.1, abs=0.03)
+
+
 def test_record_shows_a_musl_child_as_not_profiled(folder, tmp_path):
     run(["musl-gcc", HERE / "spin.c", "-o", tmp_path / "spin"])
     nprof("record", "sh", "-c", "./spin 200 && exec ./spin 100", cwd=tmp_path)

@@ -88,6 +88,15 @@ def test_a_sample_calls_none_of_the_hosts_replacements_for_libc(tmp_path):
     assert report.cum["clock_gettime"] > 0.02
 
 
+def test_a_library_may_define_libcs_functions_by_their_system_calls(tmp_path):
+    source = PROGRAMS / "own_calls.c"
+    flags = "-D_GNU_SOURCE", "-DAS_LIBRARY", "-shared", "-fPIC"
+    library = compile_program(source, tmp_path / "calls.so", *flags)
+    program = compile_program(source, tmp_path / "host", "-D_GNU_SOURCE", library)
+    result = run([program], env={"LD_PRELOAD": LIBRARY, "CPUPROFILE": tmp_path / "p"}, timeout=60)
+    assert (result.stdout, result.stderr) == ("done\n", "")
+
+
 def test_a_thread_that_a_library_started_before_us_is_sampled(tmp_path):
     library = compile_program(PROGRAMS / "early_thread.c", tmp_path / "pool.so", "-shared", "-fPIC")
     flags = "-Wl,--no-as-needed", library

@@ -39,6 +39,20 @@ SCENARIO(takes_every_descriptor_in_a_later_child)
         IN_CHILD(if (turn == 2) work_with_every_descriptor_taken());
 }
 
+static void work_with_a_low_limit_reached(void)
+{
+    limit(RLIMIT_NOFILE, 256);
+    while (dup(0) >= 0)
+        ;
+    work(USUAL_WORK);
+}
+
+SCENARIO(reaches_a_low_limit_in_a_later_child)
+{
+    for (volatile int turn = 0; turn < 3; turn++)
+        IN_CHILD(if (turn == 2) work_with_a_low_limit_reached());
+}
+
 SCENARIO(closes_the_descriptors_that_proc_lists)
 {
     DIR *list = opendir("/proc/self/fd");
