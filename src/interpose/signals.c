@@ -153,6 +153,6 @@ EXPORT long ptrace(enum __ptrace_request request, ...)
     BLOCK_SIGNALS(saved);
     long result = NEXT(ptrace)(request, process, address, data);
     if (result == 0)
-        cpu_clock_expect_tracer();
+        cpu_clock_stop_signalling();
     return result;
 }

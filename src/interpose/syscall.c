@@ -7,6 +7,7 @@
 #include "interpose/own_threads.h"
 #include "process/lifecycle.h"
 #include "process/seccomp.h"
+#include "sample/cpu/cpu_clock.h"
 #include "sample/sampler.h"
 #include "sample/work_stack.h"
 #include "signals/fallback_signal.h"
@@ -163,6 +164,12 @@ EXPORT int prctl(int option, ...)
         sandbox_expect_strict();
     if (option == PR_SET_SECCOMP && second == SECCOMP_MODE_FILTER)
         sandbox_expect_filter((const void *)third, false);
+    /* A sample's own calls could be turned into SIGSYS, which it has blocked. */
+    if (option == PR_SET_SYSCALL_USER_DISPATCH && second && signals_borrowed() &&
+        process_is_ours()) {
+        BLOCK_SIGNALS(saved);
+        cpu_clock_stop_signalling();
+    }
     if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
         return WITHOUT_OWN_THREADS(NEXT(prctl)(option, second, third, fourth, fifth));
     int result = NEXT(prctl)(option, second, third, fourth, fifth);

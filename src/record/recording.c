@@ -81,7 +81,7 @@ int recording_open(struct recording *recording, const struct recording_options *
         return error;
     struct format_process process = {FORMAT_VERSION, options->measure, current_process_id(),
                                      time_now(CLOCK_REALTIME)};
-    int64_t origin = time_monotonic();
+    int64_t origin = time_now(CLOCK_MONOTONIC);
     if (!encoder_init(&recording->encoder, options->period, &process, &options->origin,
                       options->max_size)) {
         output_file_close(&recording->output);

@@ -36,7 +36,7 @@ HOT void labels_mark_spans(const struct sample *sample)
 static void record_end(void *start)
 {
     int saved_errno = errno;
-    recordings_end_span(*(const int64_t *)start, time_monotonic());
+    recordings_end_span(*(const int64_t *)start, time_now(CLOCK_MONOTONIC));
     errno = saved_errno;
 }
 
@@ -112,6 +112,14 @@ static void end_spans(const struct labels *labels, unsigned slots)
         labels_end_span(labels->slots[__builtin_ctz(slots)].start);
 }
 
+/* A system call would make a label cost several times as much. */
+static int64_t quick_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return time_from_timespec(now);
+}
+
 int labels_change(struct labels *labels, const char *key, const char *value)
 {
     if (!is_valid_key(key))
@@ -119,7 +127,7 @@ int labels_change(struct labels *labels, const char *key, const char *value)
     unsigned old = find(labels, labels->used, key);
     if (old && value && has_value(&labels->slots[__builtin_ctz(old)], value))
         return 0;
-    int error = replace(labels, old, key, value, value ? time_monotonic() : 0);
+    int error = replace(labels, old, key, value, value ? quick_time() : 0);
     end_spans(labels, old);
     return error;
 }

@@ -131,6 +131,8 @@ class Go(LineByLine):
 class GoWithoutLibc(Go):
     """It has a loader, which preloads the library, yet makes its own threads and system calls."""
 
+    is_all_profiled = False  # it is never signalled, and does not end through libc
+
     def command(self):
         return [go_program(HERE / "digest.go", "-buildmode=pie", CGO_ENABLED=0)]
 

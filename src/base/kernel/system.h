@@ -64,19 +64,12 @@ static inline int64_t time_now(clockid_t clock)
     return system_call(SYS_clock_gettime, clock, &now) < 0 ? -1 : time_from_timespec(now);
 }
 
-/* The monotonic clock as of the last tick. It goes through the vDSO, with no system call. */
+/* The monotonic clock as of the last tick. It goes through the vDSO, with no system call. For a
+ * finer one the vDSO would read the processor's counter, which faults after PR_SET_TSC. */
 static inline int64_t time_coarse(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return time_from_timespec(now);
-}
-
-/* The monotonic clock itself, through the vDSO. */
-static inline int64_t time_monotonic(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
     return time_from_timespec(now);
 }
 

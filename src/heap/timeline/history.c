@@ -154,7 +154,7 @@ void heap_history_add(struct heap_history *history, struct heap_change change, s
         !buffer_reserve(&history->changes, (change_count(history) + 1) * sizeof change) ||
         !buffer_reserve(&history->places, site_count * sizeof(uint32_t)))
         return;
-    int64_t now = time_monotonic() - history->origin;
+    int64_t now = time_now(CLOCK_MONOTONIC) - history->origin;
     if (!history->point_count || needs_new_point(history, now, change.bytes > 0, peak))
         begin_point(history, site_count);
     if (!last_point(history)->resident)

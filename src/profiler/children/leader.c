@@ -68,8 +68,8 @@ static int publish(void)
         has_entries |= handles[i].profiler != NULL;
     follower_prepare_forks(has_entries ? own_setting : NULL, &board);
     int error = write_board();
-    for (int64_t end = time_monotonic() + PATIENCE;
-         !error && is_any_behind() && time_monotonic() < end;) {
+    for (int64_t end = time_now(CLOCK_MONOTONIC) + PATIENCE;
+         !error && is_any_behind() && time_now(CLOCK_MONOTONIC) < end;) {
         struct timespec moment = time_to_timespec(2 * MILLISECOND);
         system_call(SYS_ppoll, NULL, 0, &moment);
     }

@@ -207,7 +207,7 @@ HOT void timeline_add(struct timeline *timeline, struct record_table *table, siz
     struct entry entry = {
         .stack = ((const uint32_t *)timeline->numbers.data)[position / POSITIONS_PER_NUMBER],
         .label_count = sample->label_count,
-        .time = sample->time ? sample->time : time_monotonic(),
+        .time = sample->time ? sample->time : time_now(CLOCK_MONOTONIC),
         .count = count,
     };
     for (uint32_t i = 0; i < sample->label_count; i++)

@@ -260,7 +260,7 @@ static void pause_thread(void)
     }
 }
 
-void cpu_clock_expect_tracer(void)
+void cpu_clock_stop_signalling(void)
 {
     {
         HOLD(&threads_lock);

@@ -14,8 +14,8 @@ void cpu_clock_start(bool follows_fork, bool is_one_of_many);
 /* For a clock that was started with the process or the program: records the time before that. */
 void cpu_clock_record_startup(void);
 
-/* Sends no more signals, since each would stop the process for its tracer. Time still counts. */
-void cpu_clock_expect_tracer(void);
+/* Sends no more signals, where each would stop or kill the process. Time still counts. */
+void cpu_clock_stop_signalling(void);
 
 /* Brings the records up to date with the threads that exist. */
 void cpu_clock_find_threads(void);

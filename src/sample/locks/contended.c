@@ -115,7 +115,7 @@ bool contended_hold_is_recent(const struct thread *thread, int64_t now)
 void contended_charge_caller(struct thread *thread, int64_t count)
 {
     struct sample *sample = &thread->last_sample;
-    int64_t now = time_monotonic();
+    int64_t now = time_now(CLOCK_MONOTONIC);
     int64_t preempted = contended_hold_is_recent(thread, now) ? thread->wait.preempted.count : 0;
     thread->wait.preempted.count = 0;
     thread->wait.sampled_lock = 0;

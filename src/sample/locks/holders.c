@@ -134,7 +134,7 @@ static void record_no_thread(const struct queue *queue, enum format_holder holde
 static void place_preempted(struct thread *owner, const struct queue *queue, int64_t count)
 {
     struct thread_wait *wait = &owner->wait;
-    int64_t now = time_monotonic();
+    int64_t now = time_now(CLOCK_MONOTONIC);
     bool is_recent = contended_hold_is_recent(owner, now);
     if (is_recent && wait->sampled_lock == queue->lock.address && owner->last_sample.depth) {
         struct sample sample = owner->last_sample;

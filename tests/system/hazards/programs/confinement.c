@@ -73,6 +73,28 @@ SCENARIO(mounts_over_the_folder_in_a_later_child)
         IN_CHILD(if (turn == 2) work_with_the_folder_hidden());
 }
 
+#ifdef __x86_64__
+/* Reading the processor's counter then faults, also inside the vDSO. */
+SCENARIO(forbids_the_time_stamp_counter, X86_64)
+{
+    REQUIRE(prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0);
+    void *volatile block = malloc(20 << 20);
+    work(USUAL_WORK);
+    free(block);
+}
+
+/* As Wine does: while the selector is set, every system call raises SIGSYS instead. */
+SCENARIO(dispatches_its_own_system_calls, X86_64, NO_PROFILE)
+{
+    const int set_dispatch = 59;
+    static volatile char selector;
+    REQUIRE(prctl(set_dispatch, 1, 0, 0, &selector) == 0);
+    selector = 1;
+    spin(100000000);
+    selector = 0;
+}
+#endif
+
 SCENARIO(enters_a_user_namespace)
 {
     work(USUAL_WORK / 2.0);
