@@ -59,6 +59,9 @@ def read_usage(process_id, folder):
         names = [f"profile_{member}", "profile" if member == process_id else ""]
         paths = [*(folder / each for each in names), *folder.glob(f"stored/*_{member}_*")]
         paths += folder.glob(f"stored/user-*/*_{member}_*")
+        paths += sorted(
+            folder.glob("heap.*.heap" if member == process_id else f"heap_{member}.*.heap")
+        )[-1:]
         files += sum(path.stat().st_size for path in paths if path.is_file())
     return descriptors, memory, files
 

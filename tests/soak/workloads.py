@@ -153,7 +153,11 @@ class CPythonTests(LineByLine):
         self.names = names.split()
 
     def command(self):
-        loop = 'while read -r _; do "$@" </dev/null 2>>errors || { cat errors >&2; exit 1; }; done'
+        # The answer waits until Python has ended, or its memory would be taken for growth.
+        loop = """while read -r _; do
+            answer=$("$@" </dev/null 2>>errors) || { cat errors >&2; exit 1; }
+            echo "$answer"
+        done"""
         return ["sh", "-c", loop, "-", sys.executable, HERE / "cpython_tests.py", *self.names]
 
 
