@@ -26,7 +26,7 @@ struct nprof_error {
     char message[508];
 };
 
-/* As "0.1.0". */
+/* As "0.2.0". */
 const char *nprof_version(void);
 
 /* Time profiles */
