@@ -30,13 +30,14 @@ def slowdowns(folder):
             for each in [timer.settings(LIBRARY), {"LD_PRELOAD": LIBRARY}]
         )
         handling = Handling(*found["handler"])
+        met = verdict(ratio < 1 + TARGET)
         doubt = ", within the noise" if abs(ratio - 1 - TARGET) < 2 * error else ""
         rows.append(
             [
                 name,
                 f"{handling.seconds:.2%}",
                 f"{timer.delivery(handling):.2%}",
-                f"{ratio - 1:.2%} ± {error:.2%} ({TARGET:.1%} {verdict(ratio < 1 + TARGET)}{doubt})",
+                f"{ratio - 1:.2%} ± {error:.2%} ({TARGET:.1%} {met}{doubt})",
                 *(f"{each - 1:.0%}" for each in found["py-spy"]),
             ]
         )

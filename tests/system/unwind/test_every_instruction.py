@@ -1,4 +1,4 @@
-"""Code that is hard to unwind, stopped at each instruction. A single-stepper knows the true calls."""
+"""Code that is hard to unwind, stopped at each instruction. A stepper knows the true calls."""
 
 import platform
 from pathlib import Path
