@@ -21,7 +21,7 @@ LIVES = {
 
 
 def measure_lives(folder):
-    program = compile_program(PROGRAMS / "lives.c", folder / "lives")
+    program = compile_program(PROGRAMS / "lives.c", folder / "lives", "-D_GNU_SOURCE")
     pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
     def cost(library, kind, count):

@@ -16,7 +16,7 @@ def compile_service(folder):
 
 
 def compile_simulation(folder):
-    names = "base/memory record/record_table".split()
+    names = "base/kernel/system base/memory record/record_table".split()
     names += [f"record/timeline/{name}" for name in ("blocks", "coarsen", "timeline")]
     sources = [SOURCE / f"src/{name}.c" for name in names]
     return compile_program(

@@ -10,7 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-extern char **environ;
 static int there[2], back[2];
 
 static void *do_nothing(void *unused)

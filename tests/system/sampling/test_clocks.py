@@ -70,7 +70,8 @@ def test_ticks_alone_warn_of_a_program_that_follows_the_clock(with_perf, shares,
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 @pytest.mark.parametrize("verdict", ["allowed", "refused"])
 def test_a_short_life_is_sampled_from_its_start(with_perf, shares, profile, kind, verdict):
-    found = preloaded(shares, profile, kind, 2, 250, [with_perf, verdict])
+    # Beside other tests, ticks would miss many of them. Without the right, nice only says so.
+    found = preloaded(shares, profile, kind, 2, 250, ["nice", "-n", -20, with_perf, verdict])
     # A crowded machine switches threads on its ticks, and so starts new ones in step with them.
     if "may be in the wrong functions" in found.report:
         assert "refused" in found.clock and abs(found.share_error) < 0.35

@@ -7,8 +7,6 @@
 #include <unistd.h>
 
 int capset(void *header, const void *capabilities);
-int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
-             int flags);
 
 #ifdef AS_LIBRARY
 
