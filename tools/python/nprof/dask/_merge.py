@@ -1,4 +1,4 @@
-"""Adds up the workers' profiles, in memory that does not grow with their number."""
+"""Adds up the workers' profiles. Only the timeline takes more memory as their number grows."""
 
 from __future__ import annotations
 
