@@ -9,7 +9,7 @@ AM_LIBTOOLFLAGS = --quiet
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = bootstrap build-aux/aarch64-sysroot build-aux/abi build-aux/abi.suppressions \
+EXTRA_DIST = CHANGELOG.md bootstrap build-aux/aarch64-sysroot build-aux/abi build-aux/abi.suppressions \
 	build-aux/install-packages build-aux/packages build-aux/dist pyproject.toml
 EXTRA_PROGRAMS =
 check_PROGRAMS =

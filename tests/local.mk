@@ -24,3 +24,6 @@ bench: all
 .PHONY: bench test-programs
 EXTRA_DIST += %D%/bench %D%/conftest.py %D%/support %D%/system %D%/unit/rebind \
 	%D%/unit/test_googletest.py
+
+distclean-local:
+	rm -rf test-tools

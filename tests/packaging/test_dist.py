@@ -196,6 +196,6 @@ def test_each_bundled_library_has_its_licence_and_no_path_of_the_builder(dist):
             assert any(
                 name.startswith(folder) and len(files[name]) > 500 for name in files
             ), package
-        assert [name for name, content in files.items() if b"nprof-dist-tools" in content] == []
+        assert [name for name, content in files.items() if b"nprof-dist-tools/" in content] == []
     (metadata,) = (content for name, content in wheel.items() if name.endswith("/METADATA"))
     assert b"python -m nprof" in metadata.partition(b"\n\n")[2]
