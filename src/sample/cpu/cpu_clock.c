@@ -97,9 +97,8 @@ static bool may_use_perf(const struct thread *thread)
 static void add_thread(struct thread *thread, int64_t delay)
 {
     HOLD(&thread->lock);
-    if (!thread->clock.has_timer && arm(thread, delay) == SIGPROF && delay == EVERY_TICK &&
-        may_use_perf(thread))
-        perf_clock_start(thread, ledger_pool_of(thread));
+    if (!thread->clock.has_timer && arm(thread, delay) == SIGPROF && may_use_perf(thread))
+        perf_clock_start(thread, ledger_pool_of(thread), delay == EVERY_TICK ? 0 : delay);
     /* What came before could not be sampled, and must not add to the weight of what can. */
     if (!thread->clock.is_running) {
         int64_t now = thread_cpu_time(thread);

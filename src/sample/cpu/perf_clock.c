@@ -57,10 +57,10 @@ static void open_in_step(struct thread *thread)
     open_event(thread, delay > 0 ? delay : delay + interval, true, PERF_FOR_WORK);
 }
 
-void perf_clock_start(struct thread *thread, const struct pool_account *pool)
+void perf_clock_start(struct thread *thread, const struct pool_account *pool, int64_t least_delay)
 {
     struct thread_perf *perf = &thread->clock.perf;
-    int64_t delay = random_delay(thread), longest = pool->longest_life;
+    int64_t delay = least_delay + random_delay(thread), longest = pool->longest_life;
     if (longest && delay > 2 * longest && perf_events_are_at_hand()) {
         perf->is_postponed = true;
         perf->due_at = thread_cpu_time(thread) + delay;

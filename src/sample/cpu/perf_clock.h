@@ -13,7 +13,7 @@ int64_t perf_clock_interval(void);
 
 /* For a thread whose account is about to be opened, with that pool. If the threads of the pool end
  * long before the first sample would be due, the event is left to the first tick. */
-void perf_clock_start(struct thread *thread, const struct pool_account *pool);
+void perf_clock_start(struct thread *thread, const struct pool_account *pool, int64_t least_delay);
 
 /* For the calling thread, at a tick, while it has no event. */
 void perf_clock_start_late(struct thread *thread);
