@@ -412,6 +412,7 @@ static void after_fork(void)
         each->output.tasks = 0;
         lock_reset(&each->lock);
         lock_reset(&each->output.descriptor.lock);
+        lock_reset(&each->output.spare.lock);
         each->was_open_at_fork = atomic_exchange(&each->is_open, false);
     }
 }
