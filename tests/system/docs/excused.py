@@ -12,8 +12,6 @@ COMMANDS = {
     "./bootstrap dist": BUILDS,
     "./bootstrap && ./configure && make && sudo make install": BUILDS,
     "dpkg-buildpackage --no-sign --build=binary": BUILDS,
-    "pip install git+URL": BUILDS,
-    "pip wheel .": BUILDS,
     "sudo make -C build install": INSTALLS,
     "sudo apt-get build-dep .": INSTALLS,
     "sudo apt-get install ../*nprof*.deb": INSTALLS,
