@@ -44,5 +44,4 @@ BLOCKS = {
     "server {": "configures nginx, and needs a certificate",
     "pyroscope.scrape": "needs Grafana Alloy, which Debian lacks",
     "scrape_configs:": "needs Parca, which Debian lacks",
-    "[Service]": "needs systemd",
 }

@@ -12,11 +12,11 @@ import sys
 import time
 from pathlib import Path
 
-from support.build import BUILD, SOURCE, compile_program, run, shared_in_run
+from support.build import BUILD, LIBRARY, SOURCE, compile_program, run, shared_in_run
 from support.installed import make
 from support.peers import go_pprof_path
 from support.perf import require_perf
-from system.live.services import free_port, is_listening, wait_until
+from system.live.services import TOKEN, Service, free_port, is_listening, wait_until
 
 HERE = Path(__file__).parent
 PORTS = re.compile(r"\b(?:6060|8000|8080)\b")
@@ -132,6 +132,24 @@ class Reader:
         project = "cmake_minimum_required(VERSION 3.16)\nproject(server CXX)\n"
         (self.folder / "CMakeLists.txt").write_text(project + code)
         self.type("cmake -B build && cmake --build build && CPUPROFILE=cmake.out build/server")
+
+    def run_unit(self, code):
+        """Starts the reader's server with a systemd unit's settings, and asks it for its heap."""
+        self._provide("server")
+        port = free_port()
+        code = re.sub(r"(0\.0\.0\.0:)?6060", f"127.0.0.1:{port}", code)
+        code = re.sub(r"/var/lib/|/run/secrets/", f"{self.folder}/tmp/", code)
+        (self.folder / "tmp/nprof").write_text(TOKEN)
+        words = " ".join(re.findall(r"^Environment=(.*)", code, re.M)).split()
+        settings = dict(word.split("=") for word in words) | {"LD_PRELOAD": LIBRARY}
+        assert self.run(["./server"], **settings).stderr == ""
+        log = self.folder / "tmp/log"
+        service = Service(["./server", 600], log, self.env | settings, port, cwd=self.folder)
+        try:
+            wait_until(lambda: is_listening(port))
+            assert service.ask("/debug/pprof/allocs").status == 200
+        finally:
+            service.kill()
 
     def _provide(self, command):
         """Brings in each of the reader's files that the command reads, unless the page made it."""

@@ -32,6 +32,8 @@ def follow(reader, block):
         reader.run_native(block.language, block.text)
     elif block.language == "cmake":
         reader.run_cmake(block.text)
+    elif block.language == "ini":
+        reader.run_unit(block.text)
     elif block.language == "json":
         json.loads(block.text)
     else:
@@ -60,6 +62,7 @@ def test_a_reader_can_follow_the_page(page, tmp_path):
         "| Command |\n|---|\n| `false` |\n",
         "```python\nnprof.absent()\n```\n",
         "```c\nint main(void) { nprof_absent(); }\n```\n",
+        "```ini\n[Service]\nEnvironment=NPROF_LISTEN=6060\n```\n",
         "```ruby\nputs 1\n```\n",
         "```text\nnprof -top\n```\n",
     ],
