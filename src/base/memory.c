@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <stdalign.h>
+#include <stdatomic.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 /* A whole number of pages on every system. */
@@ -12,15 +14,35 @@ enum {
     BLOCK_SIZE = 64 * 1024
 };
 
+/* Our mappings take turns in a range that is this part of the address space, 128 GB on x86-64, and
+ * lies as far below the loader. Much further down, sanitizers have their shadow memory. */
+enum {
+    RANGE_SHARE = 1024
+};
+
+static void *next_place(size_t size)
+{
+    static _Atomic uintptr_t used;
+    uintptr_t loader = getauxval(AT_BASE), page = getauxval(AT_PAGESZ);
+    uintptr_t range = loader / RANGE_SHARE & -page;
+    return range ? (void *)(loader - range - (used += round_up(size, page)) % range) : NULL;
+}
+
+void *memory_map_as(size_t size, int protection, int flags, int file)
+{
+    /* Should the place be taken, the kernel picks another. */
+    long address = system_call(SYS_mmap, next_place(size), size, protection, flags, file, 0);
+    return address < 0 ? NULL : (void *)address;
+}
+
 void *memory_map(size_t size)
 {
-    long address = system_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (address < 0)
-        return NULL;
+    void *start = memory_map_as(size, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
     /* We touch little of what we map, and one huge page would make 2 MB of it resident. */
-    system_call(SYS_madvise, address, size, MADV_NOHUGEPAGE);
-    return (void *)address;
+    if (start)
+        system_call(SYS_madvise, start, size, MADV_NOHUGEPAGE);
+    return start;
 }
 
 void memory_populate(void *start, size_t size)
@@ -49,13 +71,17 @@ RARE static bool grow(struct buffer *buffer, size_t capacity)
 {
     capacity =
         round_up(capacity > 2 * buffer->capacity ? capacity : 2 * buffer->capacity, BLOCK_SIZE);
-    long address = buffer->data ? system_call(SYS_mremap, buffer->data, buffer->capacity, capacity,
-                                              MREMAP_MAYMOVE)
-                                : (long)memory_map(capacity);
-    if (address <= 0)
+    struct buffer larger = {memory_map(capacity), capacity};
+    if (!larger.data)
         return false;
-    system_call(SYS_madvise, address, capacity, MADV_DONTFORK);
-    *buffer = (struct buffer){(void *)address, capacity};
+    if (!buffer->data) {
+        system_call(SYS_madvise, larger.data, capacity, MADV_DONTFORK);
+    } else if (system_call(SYS_mremap, buffer->data, buffer->capacity, capacity,
+                           MREMAP_MAYMOVE | MREMAP_FIXED, larger.data) < 0) {
+        buffer_deinit(&larger);
+        return false;
+    }
+    *buffer = larger;
     return true;
 }
 

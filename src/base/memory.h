@@ -28,8 +28,10 @@ static inline void copy_bytes(void *into, const void *from, size_t size)
         ((volatile char *)into)[i] = ((const char *)from)[i];
 }
 
-/* Returns NULL if there is no memory. */
+/* These return NULL on failure. They keep away from the host's mappings, where a sample could fill
+ * a hole that the host has just made, and is about to map again with MAP_FIXED. */
 void *memory_map(size_t size);
+void *memory_map_as(size_t size, int protection, int flags, int file);
 
 /* Makes whole pages resident at once. For a hash table, that saves two faults on each. */
 void memory_populate(void *start, size_t size);

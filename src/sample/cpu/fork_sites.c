@@ -93,12 +93,11 @@ int64_t fork_sites_take_unrecorded(void)
 static void map_sites(void)
 {
     size_t size = SITE_COUNT * sizeof(struct fork_site);
-    long page = system_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                            MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     struct fork_site *none = NULL;
-    if (page >= 0 && atomic_compare_exchange_strong(&sites, &none, (struct fork_site *)page))
+    void *page = memory_map_as(size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
+    if (page && atomic_compare_exchange_strong(&sites, &none, page))
         is_first_process = true;
-    else if (page >= 0)
+    else if (page)
         system_call(SYS_munmap, page, size);
 }
 

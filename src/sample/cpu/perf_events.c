@@ -132,12 +132,9 @@ static enum perf_outcome open_and_map(struct thread *thread, int64_t interval)
     }
     events.has_been_opened = true;
     /* The mapping keeps the event alive without its descriptor, until munmap or exec. */
-    long page =
-        route_to_thread(event, thread->id)
-            ? system_call(SYS_mmap, NULL, getauxval(AT_PAGESZ), PROT_READ, MAP_SHARED, event, 0)
-            : -1;
-    if (page >= 0) {
-        thread->clock.perf.page = (void *)page;
+    if (route_to_thread(event, thread->id))
+        thread->clock.perf.page = memory_map_as(getauxval(AT_PAGESZ), PROT_READ, MAP_SHARED, event);
+    if (thread->clock.perf.page) {
         events.count++;
         forget_ended_owner(thread->thread_pointer);
         if (!replace_owner(NULL, thread) ||

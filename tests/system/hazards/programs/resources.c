@@ -170,3 +170,17 @@ SCENARIO(threads_contend_in_malloc)
     finish(other);
     work(USUAL_WORK);
 }
+
+/* As allocators do to align a block. Any mapping that the kernel places would go into the hole. */
+SCENARIO(maps_a_hole_again)
+{
+    const size_t size = (size_t)256 << 20;
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    char *hole = mmap(NULL, size, PROT_NONE, flags, -1, 0);
+    CHECK(hole != MAP_FAILED);
+    for (char *page; (page = mmap(NULL, 1, PROT_NONE, flags, -1, 0)) > hole;)
+        CHECK(page != MAP_FAILED);
+    CHECK(munmap(hole, size) == 0);
+    work(USUAL_WORK);
+    CHECK(mmap(hole, size, PROT_NONE, flags, -1, 0) == hole);
+}
