@@ -10,6 +10,8 @@ libhost_la_SOURCES += \
 	%D%/kernel/linux.h \
 	%D%/kernel/proc_ids.c \
 	%D%/kernel/proc_ids.h \
+	%D%/kernel/shared_file.c \
+	%D%/kernel/shared_file.h \
 	%D%/kernel/system.c \
 	%D%/kernel/system.h \
 	%D%/kernel/system_aarch64.h \

@@ -1,11 +1,11 @@
 #include "process/executable.h"
 
+#include "base/kernel/shared_file.h"
 #include "base/kernel/system.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* The kernel's limits on the #! line, and on scripts that are interpreted by scripts. */
 enum {
@@ -70,15 +70,6 @@ static const char *cut_out_interpreter(char *text)
     return *name ? name : NULL;
 }
 
-/* Opening a device or a FIFO could have an effect. */
-static int open_regular_file(int directory, const char *path)
-{
-    struct stat status = {0};
-    if (system_call(SYS_newfstatat, directory, path, &status, 0) != 0 || !S_ISREG(status.st_mode))
-        return -1;
-    return system_call(SYS_openat, directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
 enum executable_kind executable_kind_at(int directory, const char *path)
 {
     union file_part part;
@@ -87,16 +78,14 @@ enum executable_kind executable_kind_at(int directory, const char *path)
         /* It can be run as a command, and names no loader itself. */
         if (is_musl_loader(path))
             return EXECUTABLE_MUSL;
-        bool is_borrowed = !*path;
-        int file = is_borrowed ? directory : open_regular_file(directory, path);
-        if (file < 0)
+        struct shared_file file = {directory, .is_borrowed = true};
+        if (*path && !shared_file_open(&file, directory, path))
             break;
-        read_part(file, 0, &part);
+        read_part(file.descriptor, 0, &part);
         path = cut_out_interpreter(part.text);
         if (memcmp(part.text, ELFMAG, SELFMAG) == 0)
-            kind = kind_of_elf(file, &part);
-        if (!is_borrowed)
-            system_call(SYS_close, file);
+            kind = kind_of_elf(file.descriptor, &part);
+        shared_file_close(&file);
     }
     return kind;
 }

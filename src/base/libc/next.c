@@ -162,15 +162,6 @@ void *next_function(enum interposed_function function)
     return functions[function];
 }
 
-bool next_is_replaced(enum interposed_function function)
-{
-    next_init();
-    for (size_t i = 0; i < searched_count; i++)
-        if (dynamic_find(&searched[i], wanted[function].name, wanted[function].version))
-            return !is_part_of_glibc(&searched[i]);
-    return false;
-}
-
 void *next_lookup(const char *name)
 {
     next_init();

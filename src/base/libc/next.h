@@ -156,9 +156,6 @@ enum interposed_function {
 #define NEXT(name) ((__typeof__(name) *)next_function(INTERPOSED_##name))
 void *next_function(enum interposed_function function);
 
-/* Whether that definition is another library's than glibc's. */
-bool next_is_replaced(enum interposed_function function);
-
 /* Looks them all up. It takes the loader's lock, and allocates nothing. */
 void next_init(void);
 

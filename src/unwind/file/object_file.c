@@ -20,12 +20,12 @@ void file_part_free(struct file_part *part)
 
 static bool read_exactly(const struct object_file *file, void *into, size_t size, uint64_t offset)
 {
-    return system_call(SYS_pread64, file->descriptor, into, size, offset) == (long)size;
+    return system_call(SYS_pread64, file->source.descriptor, into, size, offset) == (long)size;
 }
 
 static struct file_part read_part(const struct object_file *file, uint64_t offset, uint64_t size)
 {
-    if (size > LARGEST_PART || size > file->size)
+    if (size > LARGEST_PART || size > file->source.size)
         return (struct file_part){0};
     struct file_part part = {memory_map(size + 1), size};
     if (!part.data || !read_exactly(file, part.data, size, offset))
@@ -56,8 +56,7 @@ static bool is_loaded_file(const struct object_file *file, const ElfW(Ehdr) * he
            memcmp(build_id, object->build_id, object->build_id_size) == 0;
 }
 
-/* A descriptor's number may have gone to another file by now. That one must not even be opened:
- * closing it again would drop the host's locks on it. */
+/* A descriptor's number may have gone to another file by now, which is none of our business. */
 static bool still_leads_to(const char *link, const char *path)
 {
     struct file_part found = {memory_map(PATH_MAX + 1), PATH_MAX};
@@ -79,11 +78,8 @@ static const char *path_to_open(const struct object *object)
 bool object_file_open(struct object_file *file, const struct object *object)
 {
     const char *path = path_to_open(object);
-    struct stat status;
-    if (!path || !path_status(path, &status) || !S_ISREG(status.st_mode))
-        return false;
-    *file = (struct object_file){.descriptor = file_open(path, O_RDONLY), .size = status.st_size};
-    if (file->descriptor < 0)
+    *file = (struct object_file){0};
+    if (!path || !shared_file_open(&file->source, AT_FDCWD, path))
         return false;
     ElfW(Ehdr) header = {0};
     if (!read_exactly(file, &header, sizeof header, 0) || !is_loaded_file(file, &header, object)) {
@@ -97,7 +93,7 @@ bool object_file_open(struct object_file *file, const struct object *object)
 
 void object_file_close(struct object_file *file)
 {
-    file_close(file->descriptor);
+    shared_file_close(&file->source);
     file_part_free(&file->sections);
     file_part_free(&file->section_names);
 }

@@ -2,6 +2,7 @@
  * mapping would fault if the file were then cut short. Signal-safe. */
 #pragma once
 
+#include "base/kernel/shared_file.h"
 #include "unwind/objects.h"
 
 #include <link.h>
@@ -15,8 +16,7 @@ struct file_part {
 void file_part_free(struct file_part *part);
 
 struct object_file {
-    int descriptor;
-    uint64_t size;
+    struct shared_file source;
     struct file_part sections, section_names;
 };
 

@@ -97,6 +97,15 @@ def test_a_library_may_define_libcs_functions_by_their_system_calls(tmp_path):
     assert (result.stdout, result.stderr) == ("done\n", "")
 
 
+def test_a_program_keeps_its_lock_on_its_own_file(tmp_path):
+    """The library reads that file for .debug_frame, and for the name of its loader."""
+    flags = "-D_GNU_SOURCE", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer"
+    program = compile_program(PROGRAMS / "own_lock.c", tmp_path / "host", *flags)
+    result = run([program], env={"LD_PRELOAD": LIBRARY, "CPUPROFILE": tmp_path / "p"})
+    assert result.stdout == "held\n" * 3
+    assert top(tmp_path / "p").cum["main"] > 0.15
+
+
 def test_a_thread_that_a_library_started_before_us_is_sampled(tmp_path):
     library = compile_program(PROGRAMS / "early_thread.c", tmp_path / "pool.so", "-shared", "-fPIC")
     flags = "-Wl,--no-as-needed", library

@@ -6,7 +6,9 @@ nprof_SOURCES += \
 	%D%/record_summary.c %D%/record_summary.h \
 	%D%/unprofiled.c %D%/unprofiled.h \
 	%D%/witness.c %D%/witness.h \
+	src/base/kernel/shared_file.c \
 	src/base/kernel/system.c \
+	src/base/text.c \
 	src/process/executable.c
 
 # Where nprof record looks for the library.
