@@ -107,17 +107,8 @@ static void *serve(void *time)
     return NULL;
 }
 
-/* Requests of one length, back to back, could fall into step with the tick. That has its own kind.
- */
-static void await_request(void)
-{
-    static unsigned seed;
-    usleep(rand_r(&seed) % 1500);
-}
-
 static void serve_in_thread(double time)
 {
-    await_request();
     pthread_t thread;
     pthread_create(&thread, NULL, serve, &time);
     pthread_join(thread, NULL);
@@ -125,7 +116,6 @@ static void serve_in_thread(double time)
 
 static void serve_in_process(double time)
 {
-    await_request();
     if (fork() == 0) {
         serve(&time);
         _exit(0);

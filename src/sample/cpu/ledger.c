@@ -250,8 +250,7 @@ HOT int64_t ledger_weigh_perf(struct thread *thread, int64_t interval)
     if (!ledger_stays_in_user_code(thread))
         drift = clamp(drift + CORRECTION_TICKS * ledger.options.tick, INT64_MIN, 0);
     int64_t correction =
-        drift ? clamp(drift * interval / (PERF_CORRECTION_TIME + interval), -interval, interval / 8)
-              : 0;
+        clamp(drift * interval / (PERF_CORRECTION_TIME + interval), -interval, interval / 8);
     account->drift -= correction;
     return weigh(thread, interval, correction);
 }

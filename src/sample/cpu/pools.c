@@ -15,20 +15,25 @@ void pool_note_life(struct pool_account *account, int64_t life)
     account->longest_life = life > longest ? life : longest;
 }
 
-/* That half of this many starts fall in one part is more than five standard deviations. */
+/* Starts at random pass this value of chi-squared less than once in a billion times. Those that
+ * keep to four or fewer places between two ticks always do. */
 enum {
-    STARTS_TO_JUDGE = 96
+    STARTS_TO_JUDGE = 96,
+    MOST_CHI_SQUARED = 90
 };
 
 bool pool_note_start(struct pool_account *account, int64_t now, int64_t tick)
 {
-    unsigned here = atomic_fetch_add(&account->starts[now % tick * TICK_PARTS / tick], 1) + 1,
-             all = 0;
-    for (int part = 0; part < TICK_PARTS; part++)
-        all += account->starts[part];
+    account->starts[now % tick * TICK_PARTS / tick]++;
+    unsigned all = 0, squares = 0;
+    for (int part = 0; part < TICK_PARTS; part++) {
+        unsigned count = account->starts[part];
+        all += count;
+        squares += count * count;
+    }
     for (int part = 0; all >= 2 * STARTS_TO_JUDGE && part < TICK_PARTS; part++)
         account->starts[part] -= account->starts[part] / 2;
-    return all >= STARTS_TO_JUDGE && 2 * here > all;
+    return all >= STARTS_TO_JUDGE && TICK_PARTS * squares / all - all > MOST_CHI_SQUARED;
 }
 
 /* Pools are taken in order, and the first needs no routine. */

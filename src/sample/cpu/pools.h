@@ -9,14 +9,14 @@
 enum {
     POOL_COUNT = 64,
     POOL_STACK_DEPTH = 64,
-    TICK_PARTS = 4
+    TICK_PARTS = 16
 };
 
 /* It may be shared between processes. */
 struct pool_account {
     _Atomic int64_t unrecorded_ns; /* below 0 if samples came more often than was due */
     _Atomic int64_t longest_life;  /* in CPU time, among those that ended lately; 0 if none has */
-    _Atomic unsigned starts[TICK_PARTS]; /* recent ones, by where they fell between two ticks */
+    _Atomic uint8_t starts[TICK_PARTS]; /* recent ones, by where they fell between two ticks */
 };
 
 /* Returns whether the pool's threads start in step with the tick. */

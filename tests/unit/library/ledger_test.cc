@@ -100,7 +100,8 @@ TEST(Pools, AShareLeavesTheRest)
 
 TEST(Pools, StartsInStepWithTheTickAreNoticed)
 {
-    EXPECT_TRUE(shim_starts_in_step(100, 8 * MS, 4 * MS));
+    for (int64_t spacing : {8 * MS, 6 * MS, 5333 * US, 5 * MS})
+        EXPECT_TRUE(shim_starts_in_step(100, spacing, 4 * MS)) << spacing;
     EXPECT_FALSE(shim_starts_in_step(10, 8 * MS, 4 * MS));
     EXPECT_FALSE(shim_starts_in_step(10000, 6700 * US, 4 * MS));
 }
