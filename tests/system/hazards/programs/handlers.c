@@ -265,15 +265,36 @@ SCENARIO(has_a_pipe_send_sigprof)
     }
 }
 
+static bool is_asleep(pid_t process, pid_t thread)
+{
+    char path[64], status[256] = "";
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", process, thread);
+    int file = open(path, O_RDONLY);
+    CHECK(read(file, status, sizeof status - 1) > 0 && close(file) == 0);
+    return strrchr(status, ')')[2] == 'S';
+}
+
+/* Each signal finds the thread asleep in a call where it has just been sampled, which is also how
+ * one arrives that a sample has taken from the main thread. */
 static void *fork_and_await_signals(void *unused)
 {
+    pid_t process = getpid(), thread = syscall(SYS_gettid);
     for (int round = 1; round <= 20; round++) {
+        int ends[2];
+        CHECK(pipe(ends) == 0);
         pid_t child = fork();
-        if (child == 0)
-            _exit(usleep(1500));
-        while (received[SIGCHLD] < round)
+        if (child == 0) {
+            CHECK(read(ends[0], &(char){0}, 1) == 1);
+            while (!is_asleep(process, thread))
+                usleep(1000);
+            _exit(0);
+        }
+        for (int turn = 0; turn < 10000; turn++)
             poll(NULL, 0, 0);
-        CHECK(waitpid(child, NULL, 0) == child);
+        CHECK(write(ends[1], "x", 1) == 1);
+        while (received[SIGCHLD] < round)
+            poll(NULL, 0, 100);
+        CHECK(waitpid(child, NULL, 0) == child && close(ends[0]) == 0 && close(ends[1]) == 0);
     }
     return unused;
 }
@@ -287,13 +308,13 @@ static void count_by_thread(int number)
 }
 
 /* The kernel too turns to another thread while the child's own has the signal blocked, as it has
- * during a sample. So a few may go to the main one. */
+ * if it sleeps on a lock in a sample. So one or two may go to the main one. */
 SCENARIO(gets_sigchld_in_the_thread_that_forked)
 {
     pthread_t thread;
     handle(SIGCHLD, count_by_thread, SA_RESTART);
     CHECK(pthread_create(&thread, NULL, fork_and_await_signals, NULL) == 0);
-    CHECK(pthread_join(thread, NULL) == 0 && signals_in_main_thread < 10);
+    CHECK(pthread_join(thread, NULL) == 0 && signals_in_main_thread <= 2);
     work(USUAL_WORK);
 }
 

@@ -29,7 +29,8 @@ FRAME static void branch(unsigned path, int depth)
 FRAME static void varied(double seconds)
 {
     double start = thread_seconds();
-    for (unsigned path = 0; thread_seconds() - start < seconds; path++)
+    /* Seldom, or much of the time would go to reading the clock. */
+    for (unsigned path = 0; path % 64 || thread_seconds() - start < seconds; path++)
         branch(path, 24);
 }
 
