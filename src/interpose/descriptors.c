@@ -4,6 +4,7 @@
 #include "base/libc/next.h"
 #include "base/process.h"
 #include "base/signal_set.h"
+#include "interpose/raw_calls.h"
 #include "sample/own_thread.h"
 
 #include <limits.h>
@@ -21,15 +22,20 @@ EXPORT int close(int file)
     return file >= 0 && lowest_of_ours(file, file) >= 0 ? 0 : NEXT(close)(file);
 }
 
-EXPORT int close_range(unsigned first, unsigned last, int flags)
+int interpose_close_range(__typeof__(close_range) *next, unsigned first, unsigned last, int flags)
 {
     for (int ours; (ours = lowest_of_ours(first, last)) >= 0; first = ours + 1) {
-        if ((unsigned)ours > first && NEXT(close_range)(first, ours - 1, flags) != 0)
+        if ((unsigned)ours > first && next(first, ours - 1, flags) != 0)
             return -1;
         if ((unsigned)ours == last)
             return 0;
     }
-    return NEXT(close_range)(first, last, flags);
+    return next(first, last, flags);
+}
+
+EXPORT int close_range(unsigned first, unsigned last, int flags)
+{
+    return interpose_close_range(NEXT(close_range), first, last, flags);
 }
 
 EXPORT void closefrom(int first)
@@ -51,12 +57,15 @@ static bool is_hidden(int file)
     return true;
 }
 
-static void vacate(int number)
+bool interpose_expect_dup(int file, int number)
 {
+    if (is_hidden(file))
+        return false;
     if (number >= 0 && lowest_of_ours(number, number) >= 0) {
         BLOCK_SIGNALS(saved);
         descriptors_vacate(number);
     }
+    return true;
 }
 
 EXPORT int dup(int file)
@@ -66,18 +75,12 @@ EXPORT int dup(int file)
 
 EXPORT int dup2(int file, int number)
 {
-    if (is_hidden(file))
-        return -1;
-    vacate(number);
-    return NEXT(dup2)(file, number);
+    return interpose_expect_dup(file, number) ? NEXT(dup2)(file, number) : -1;
 }
 
 EXPORT int dup3(int file, int number, int flags)
 {
-    if (is_hidden(file))
-        return -1;
-    vacate(number);
-    return NEXT(dup3)(file, number, flags);
+    return interpose_expect_dup(file, number) ? NEXT(dup3)(file, number, flags) : -1;
 }
 
 /* Marking it close-on-exec succeeds, for the same reason as close. */

@@ -4,6 +4,7 @@
 #include "base/libc/next.h"
 #include "base/process.h"
 #include "interpose/preload.h"
+#include "interpose/raw_calls.h"
 #include "process/lifecycle.h"
 #include "sample/work_stack.h"
 #include "signals/hidden_mask.h"
@@ -42,33 +43,45 @@ static int exec_failed(signal_set blocked, int result)
     return result;
 }
 
+int interpose_execve(__typeof__(execve) *next, const char *path, char *const arguments[],
+                     char *const environment[])
+{
+    PRELOAD_ADAPT(environment, AT_FDCWD, .path = path);
+    signal_set blocked = before_exec();
+    return exec_failed(blocked, next(path, arguments, environment));
+}
+
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    PRELOAD_ADAPT(environment, AT_FDCWD, path, false);
-    signal_set blocked = before_exec();
-    return exec_failed(blocked, NEXT(execve)(path, arguments, environment));
+    return interpose_execve(NEXT(execve), path, arguments, environment);
 }
 
 EXPORT int execvpe(const char *name, char *const arguments[], char *const environment[])
 {
-    PRELOAD_ADAPT(environment, AT_FDCWD, name, true);
+    PRELOAD_ADAPT(environment, AT_FDCWD, name, .is_searched = true);
     signal_set blocked = before_exec();
     return exec_failed(blocked, NEXT(execvpe)(name, arguments, environment));
 }
 
 EXPORT int fexecve(int file, char *const arguments[], char *const environment[])
 {
-    PRELOAD_ADAPT(environment, file, "", false);
+    PRELOAD_ADAPT(environment, file, .path = "");
     signal_set blocked = before_exec();
     return exec_failed(blocked, NEXT(fexecve)(file, arguments, environment));
+}
+
+int interpose_execveat(__typeof__(execveat) *next, int directory, const char *path,
+                       char *const arguments[], char *const environment[], int flags)
+{
+    PRELOAD_ADAPT(environment, directory, .path = path);
+    signal_set blocked = before_exec();
+    return exec_failed(blocked, next(directory, path, arguments, environment, flags));
 }
 
 EXPORT int execveat(int directory, const char *path, char *const arguments[],
                     char *const environment[], int flags)
 {
-    PRELOAD_ADAPT(environment, directory, path, false);
-    signal_set blocked = before_exec();
-    return exec_failed(blocked, NEXT(execveat)(directory, path, arguments, environment, flags));
+    return interpose_execveat(NEXT(execveat), directory, path, arguments, environment, flags);
 }
 
 EXPORT int execv(const char *path, char *const arguments[])
@@ -117,7 +130,7 @@ DEFINE_EXEC_LIST(execlp, execvpe, false)
              const posix_spawnattr_t *attributes, char *const arguments[],                         \
              char *const environment[])                                                            \
     {                                                                                              \
-        PRELOAD_ADAPT(environment, AT_FDCWD, path, is_searched);                                   \
+        PRELOAD_ADAPT(environment, AT_FDCWD, path, is_searched, actions != NULL);                  \
         signal_set blocked = block_hidden_signals();                                               \
         return unblock(blocked,                                                                    \
                        NEXT(name)(child, path, actions, attributes, arguments, environment));      \

@@ -9,6 +9,7 @@ libapi_la_SOURCES += \
 	%D%/preload.h \
 	%D%/privileges.c \
 	%D%/process.c \
+	%D%/raw_calls.h \
 	%D%/signals.c \
 	%D%/start_main.c \
 	%D%/syscall.c \

@@ -7,6 +7,7 @@
 #include "base/signal_set.h"
 #include "base/text.h"
 #include "process/executable.h"
+#include "profiler/settings.h"
 #include "unwind/architecture.h"
 
 #include <limits.h>
@@ -118,13 +119,15 @@ static enum executable_kind kind_in_path(const char *name)
     return EXECUTABLE_UNKNOWN;
 }
 
-static bool uses_other_loader(struct exec_target target)
+static bool may_use_other_loader(struct exec_target target)
 {
     if (!target.path || !has_other_loader())
         return false;
     enum executable_kind kind = target.is_searched && !strchr(target.path, '/')
                                     ? kind_in_path(target.path)
                                     : executable_kind_at(target.directory, target.path);
+    if (kind == EXECUTABLE_UNKNOWN && target.may_change_folder && target.path[0] != '/')
+        return true;
     return kind == EXECUTABLE_MUSL || kind == EXECUTABLE_OTHER_MACHINE;
 }
 
@@ -151,7 +154,7 @@ static void inspect(void *argument)
             has_out_of_reach |= is_our_library(library) && is_out_of_reach(library);
         }
     }
-    if (has_out_of_reach || (has_ours && uses_other_loader(*inspection->target)))
+    if (has_out_of_reach || (has_ours && may_use_other_loader(*inspection->target)))
         inspection->room = room;
 }
 
@@ -214,10 +217,8 @@ static bool is_relative(struct item library)
 void preload_make_absolute(void)
 {
     LARGE static char entry[2 * PATH_MAX], folder[PATH_MAX];
-    char **place = environ;
-    while (place && *place && !value_in(*place, VARIABLE))
-        place++;
-    if (!place || !*place)
+    char **place = settings_find("LD_PRELOAD");
+    if (!place)
         return;
     struct item library = first_item(value_in(*place, VARIABLE), SEPARATORS);
     while (library.start && !(is_our_library(library) && is_relative(library)))

@@ -15,7 +15,8 @@ void preload_make_absolute(void);
 struct exec_target {
     int directory;
     const char *path;
-    bool is_searched; /* in PATH, if it has no slash */
+    bool is_searched;       /* in PATH, if it has no slash */
+    bool may_change_folder; /* before it looks for the program, as posix_spawn's actions can */
 };
 
 /* Returns 0 if the environment suits the program, or else the room that preload_remove needs. */

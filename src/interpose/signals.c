@@ -2,6 +2,7 @@
 #include "signals/signals.h"
 #include "base/libc/next.h"
 #include "base/process.h"
+#include "interpose/raw_calls.h"
 #include "sample/cpu/cpu_clock.h"
 #include "signals/fallback_signal.h"
 
@@ -95,13 +96,21 @@ EXPORT sighandler_t sigset(int number, sighandler_t handler)
     return signal_set_load(&mask) & signal_bit(number) ? SIG_HOLD : previous.sa_handler;
 }
 
-EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
+int interpose_sigaltstack(__typeof__(sigaltstack) *next, const stack_t *stack, stack_t *previous)
 {
     if (!is_watching())
-        return NEXT(sigaltstack)(stack, previous);
+        return next(stack, previous);
     BLOCK_SIGNALS(saved);
+    if (next(stack, previous) != 0)
+        return -1;
     struct thread *thread = thread_current;
-    return signal_stack_host_change(thread ? thread->signal_stack : NULL, stack, previous);
+    signal_stack_after_host_call(stack && thread ? thread->signal_stack : NULL, previous);
+    return 0;
+}
+
+EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
+{
+    return interpose_sigaltstack(NEXT(sigaltstack), stack, previous);
 }
 
 /* These take SIGPROF from inside glibc, where we cannot see it. gcc -pg calls the first. */

@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "interpose/masks.h"
 #include "interpose/own_threads.h"
+#include "interpose/raw_calls.h"
 #include "process/lifecycle.h"
 #include "process/seccomp.h"
 #include "sample/cpu/cpu_clock.h"
@@ -27,10 +28,57 @@ static long pass_on(CALL_PARAMETERS)
     return ((call_function *)next_function(INTERPOSED_syscall))(CALL_ARGUMENTS);
 }
 
-/* Goes through our wrapper of a function, unless another library has one too. That may be a
- * stand-in for old glibcs, which calls syscall, and which our wrapper would call again. */
-#define AS_FUNCTION(name, ...)                                                                     \
-    (next_is_replaced(INTERPOSED_##name) ? pass_on(CALL_ARGUMENTS) : name(__VA_ARGS__))
+static int raw_close_range(unsigned first, unsigned last, int flags)
+{
+    return NEXT(syscall)(SYS_close_range, first, last, flags);
+}
+
+static int raw_execve(const char *path, char *const arguments[], char *const environment[])
+{
+    return NEXT(syscall)(SYS_execve, path, arguments, environment);
+}
+
+static int raw_execveat(int directory, const char *path, char *const arguments[],
+                        char *const environment[], int flags)
+{
+    return NEXT(syscall)(SYS_execveat, directory, path, arguments, environment, flags);
+}
+
+static int raw_sigaltstack(const stack_t *stack, stack_t *previous)
+{
+    return NEXT(syscall)(SYS_sigaltstack, stack, previous);
+}
+
+/* Returns whether the library's threads must step aside for the call. */
+static bool expect_prctl(int option, long second, long third)
+{
+    if (option == PR_SET_SECCOMP && second == SECCOMP_MODE_STRICT)
+        sandbox_expect_strict();
+    if (option == PR_SET_SECCOMP && second == SECCOMP_MODE_FILTER)
+        sandbox_expect_filter((const void *)third, false);
+    /* A sample's own calls could be turned into SIGSYS, which it has blocked. */
+    if (option == PR_SET_SYSCALL_USER_DISPATCH && second && signals_borrowed() &&
+        process_is_ours()) {
+        BLOCK_SIGNALS(saved);
+        cpu_clock_stop_signalling();
+    }
+    return option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS;
+}
+
+static long call_prctl(CALL_PARAMETERS)
+{
+    (void)number, (void)f;
+    return NEXT(prctl)(a, b, c, d, e);
+}
+
+static long wrap_prctl(call_function *next, CALL_PARAMETERS)
+{
+    long outcome =
+        expect_prctl(a, b, c) ? WITHOUT_OWN_THREADS(next(CALL_ARGUMENTS)) : next(CALL_ARGUMENTS);
+    if ((int)a == PR_SET_NAME)
+        sampler_note_rename();
+    return outcome;
+}
 
 static long raw_sigaction(CALL_PARAMETERS)
 {
@@ -107,25 +155,27 @@ EXPORT long interposed_syscall(CALL_PARAMETERS)
     case SYS_close:
         return raw_close(CALL_ARGUMENTS);
 #ifdef SYS_fork
-    case SYS_dup2:
-        return dup2(a, b);
     case SYS_fork:
 #endif
     case SYS_clone:
     case SYS_clone3:
         return raw_fork(CALL_ARGUMENTS);
-    case SYS_close_range:
-        return AS_FUNCTION(close_range, a, b, c);
+#ifdef SYS_dup2
+    case SYS_dup2:
+#endif
     case SYS_dup3:
-        return AS_FUNCTION(dup3, a, b, c);
+        return interpose_expect_dup(a, b) ? pass_on(CALL_ARGUMENTS) : -1;
+    case SYS_close_range:
+        return interpose_close_range(raw_close_range, a, b, c);
     case SYS_execve:
-        return execve((const char *)a, (char *const *)b, (char *const *)c);
+        return interpose_execve(raw_execve, (const char *)a, (char *const *)b, (char *const *)c);
     case SYS_execveat:
-        return AS_FUNCTION(execveat, a, (const char *)b, (char *const *)c, (char *const *)d, e);
+        return interpose_execveat(raw_execveat, a, (const char *)b, (char *const *)c,
+                                  (char *const *)d, e);
     case SYS_prctl:
-        return prctl(a, b, c, d, e);
+        return wrap_prctl(pass_on, CALL_ARGUMENTS);
     case SYS_sigaltstack:
-        return sigaltstack((const stack_t *)a, (stack_t *)b);
+        return interpose_sigaltstack(raw_sigaltstack, (const stack_t *)a, (stack_t *)b);
     case SYS_capset:
     case SYS_setns:
     case SYS_unshare:
@@ -160,20 +210,5 @@ EXPORT int prctl(int option, ...)
     long second = va_arg(rest, long), third = va_arg(rest, long);
     long fourth = va_arg(rest, long), fifth = va_arg(rest, long);
     va_end(rest);
-    if (option == PR_SET_SECCOMP && second == SECCOMP_MODE_STRICT)
-        sandbox_expect_strict();
-    if (option == PR_SET_SECCOMP && second == SECCOMP_MODE_FILTER)
-        sandbox_expect_filter((const void *)third, false);
-    /* A sample's own calls could be turned into SIGSYS, which it has blocked. */
-    if (option == PR_SET_SYSCALL_USER_DISPATCH && second && signals_borrowed() &&
-        process_is_ours()) {
-        BLOCK_SIGNALS(saved);
-        cpu_clock_stop_signalling();
-    }
-    if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
-        return WITHOUT_OWN_THREADS(NEXT(prctl)(option, second, third, fourth, fifth));
-    int result = NEXT(prctl)(option, second, third, fourth, fifth);
-    if (option == PR_SET_NAME)
-        sampler_note_rename();
-    return result;
+    return wrap_prctl(call_prctl, SYS_prctl, option, second, third, fourth, fifth, 0);
 }

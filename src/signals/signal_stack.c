@@ -1,7 +1,6 @@
 #include "signals/signal_stack.h"
 
 #include "base/hot.h"
-#include "base/libc/next.h"
 #include "signals/signals.h"
 #include "unwind/architecture.h"
 
@@ -120,15 +119,12 @@ void signal_stack_remove(struct signal_stack *stack)
         system_call(SYS_sigaltstack, &host, NULL);
 }
 
-int signal_stack_host_change(struct signal_stack *stack, const stack_t *wanted, stack_t *previous)
+void signal_stack_after_host_call(struct signal_stack *stack, stack_t *previous)
 {
-    if (NEXT(sigaltstack)(wanted, previous) != 0)
-        return -1;
     if (previous && ours(previous))
         *previous = host_stack(ours(previous));
-    if (wanted && stack)
+    if (stack)
         signal_stack_install(stack);
-    return 0;
 }
 
 /* A fortified longjmp asks the kernel whether it is leaving an alternate stack, and aborts if not.

@@ -38,8 +38,9 @@ void signal_stack_remove(struct signal_stack *stack);
 void signal_stack_install_in_handler(struct signal_stack *stack, ucontext_t *context,
                                      bool is_first);
 
-/* sigaltstack, as the host sees it. `stack` may be NULL. */
-int signal_stack_host_change(struct signal_stack *stack, const stack_t *wanted, stack_t *previous);
+/* After the host's sigaltstack: hides ours from `previous`, and installs `stack` again. Either may
+ * be NULL. */
+void signal_stack_after_host_call(struct signal_stack *stack, stack_t *previous);
 
 /* Moves a frame to where the kernel would have put it for the host's handler. Signals need not be
  * blocked. */

@@ -1,4 +1,5 @@
-/* Usage: start_program FUNCTION PROGRAM. Runs the program through that function of libc. */
+/* Usage: start_program FUNCTION [FOLDER] PROGRAM. Runs the program through that function of libc.
+ */
 #include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
@@ -21,5 +22,10 @@ int main(int count, char **words)
     pid_t child;
     int status;
     __typeof__(posix_spawn) *spawn = strcmp(function, "posix_spawn") ? posix_spawnp : posix_spawn;
-    return spawn(&child, program, NULL, NULL, arguments, environ) || wait(&status) < 0 || status;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (count > 3)
+        posix_spawn_file_actions_addchdir_np(&actions, words[2]);
+    return spawn(&child, program, &actions, NULL, arguments, environ) || wait(&status) < 0 ||
+           status;
 }

@@ -49,6 +49,10 @@ def test_a_musl_program_starts(folder, function, name):
     assert profiled(["./start", function, program], folder) == "none\n"
 
 
+def test_a_musl_program_starts_in_the_folder_that_posix_spawn_enters(folder):
+    assert profiled(["./start", "posix_spawn", "bin", "./with_musl"], folder) == "none\n"
+
+
 def test_musls_loader_runs_as_a_command(folder):
     loader = f"/lib/ld-musl-{platform.machine()}.so.1"
     assert profiled(["env", loader, "bin/with_musl"], folder) == "none\n"

@@ -2,11 +2,14 @@
  * them.
  */
 #include <fcntl.h>
+#include <linux/prctl.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 int capset(void *header, const void *capabilities);
+int prctl(int option, long second);
 
 #ifdef AS_LIBRARY
 
@@ -30,6 +33,30 @@ int dup3(int old, int new, int flags)
     return (int)syscall(SYS_dup3, old, new, flags);
 }
 
+int dup2(int old, int new)
+{
+#ifdef SYS_dup2
+    return (int)syscall(SYS_dup2, old, new);
+#else
+    return (int)syscall(SYS_dup3, old, new, 0);
+#endif
+}
+
+int sigaltstack(const stack_t *stack, stack_t *previous)
+{
+    return (int)syscall(SYS_sigaltstack, stack, previous);
+}
+
+int prctl(int option, long second)
+{
+    return (int)syscall(SYS_prctl, option, second, 0, 0, 0);
+}
+
+int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    return (int)syscall(SYS_execve, path, arguments, environment);
+}
+
 int close_range(unsigned first, unsigned last, int flags)
 {
     return (int)syscall(SYS_close_range, first, last, flags);
@@ -47,6 +74,11 @@ int main(void)
 {
     if (capset(NULL, NULL) != -1 || setns(-1, 0) != -1 || unshare(-1) != -1 || dup3(1, 7, 0) != 7)
         return 1;
+    stack_t stack;
+    if (dup2(1, 8) != 8 || sigaltstack(NULL, &stack) != 0 || stack.ss_flags != SS_DISABLE ||
+        prctl(PR_SET_NAME, (long)"renamed") != 0 ||
+        execve("/", (char *[]){"", NULL}, environ) != -1)
+        return 2;
     close_range(3, ~0U, 0);
     return execveat(AT_FDCWD, "/bin/echo", (char *[]){"echo", "done", NULL}, environ, 0);
 }
