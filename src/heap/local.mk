@@ -23,8 +23,14 @@ libhost_la_SOURCES += \
 	%D%/profiles.h \
 	%D%/regions.c \
 	%D%/regions.h \
-	%D%/sites.c \
-	%D%/sites.h \
+	%D%/sites/detail.c \
+	%D%/sites/detail.h \
+	%D%/sites/records.c \
+	%D%/sites/records.h \
+	%D%/sites/sites.c \
+	%D%/sites/sites.h \
+	%D%/sites/tables.c \
+	%D%/sites/tables.h \
 	%D%/timeline/history.c \
 	%D%/timeline/history.h
 

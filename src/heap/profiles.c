@@ -3,6 +3,14 @@
 #include "base/events.h"
 #include "base/hash.h"
 #include "heap/blocks.h"
+#include "heap/sites/tables.h"
+
+/* The part of `max_size` that is `site_room`: by default 8 MiB, or 1 MiB. Each dump repeats every
+ * site, in over twice the bytes. */
+enum {
+    ROOM_DIVISOR = 32,
+    ROOM_DIVISOR_IF_STAYING_ON = 256
+};
 
 struct lock heap_lock;
 struct heap_profile *_Atomic heap_profiles;
@@ -49,7 +57,10 @@ bool heap_profile_open(struct heap_profile *profile, const struct heap_options *
     profile->options = *options;
     profile->regions = (struct regions){0};
     profile->block_count = 0;
-    if (!sites_init(&profile->sites, &options->origin, options->max_size))
+    size_t room =
+        options->max_size / (options->stays_on ? ROOM_DIVISOR_IF_STAYING_ON : ROOM_DIVISOR);
+    struct site_limits limits = {options->sample_bytes, options->max_size, room};
+    if (!sites_init(&profile->sites, &options->origin, limits))
         return false;
     profile->next = heap_profiles;
     heap_profiles = profile;
@@ -101,7 +112,7 @@ static void add_to(struct heap_profile *profile, const struct allocation *alloca
     struct sites *sites = &profile->sites;
     uintptr_t address = allocation->address;
     struct heap_amount amount = chance_weigh(allocation->size, chance);
-    uint32_t site = chance ? sites_allocate(sites, sample, amount) : SITE_LOST;
+    uint32_t site = chance ? tables_allocate(sites, sample, amount) : SITE_LOST;
     /* The table of blocks is half empty. */
     bool is_followed = (profile->block_count + profile->regions.count) * 2 * sizeof(struct block) <
                        profile->options.max_size;

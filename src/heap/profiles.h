@@ -8,6 +8,7 @@
 
 struct heap_options {
     uint64_t sample_bytes, max_size;
+    bool stays_on;               /* for the life of a service, so it must be small */
     bool sees_only_mappings;     /* the allocator could not be hooked */
     bool has_alarm;              /* dumps are due by the clock */
     const struct filter *filter; /* used until the profile is closed */

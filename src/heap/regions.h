@@ -3,7 +3,7 @@
  * Signal-safe; the caller does the locking. */
 #pragma once
 
-#include "heap/sites.h"
+#include "heap/sites/sites.h"
 
 struct region {
     uintptr_t start, limit;

@@ -42,6 +42,7 @@ static int open_heap(struct profiler *profiler)
     struct heap_options sampling = {
         .sample_bytes = options->sample_bytes,
         .max_size = options->max_size,
+        .stays_on = options->rotates || !options->path,
         .sees_only_mappings = sees_only_mappings,
         .has_alarm = dumps.intervals.time,
         .filter = &options->filter,
@@ -76,7 +77,7 @@ static int close_heap(struct profiler *profiler, enum profiler_ending ending, bo
 static void comment_heap(struct profiler *profiler, const char *text)
 {
     HOLD(&heap_lock);
-    encoder_comment(&profiler->heap.profile.sites.encoder, text);
+    encoder_comment(&profiler->heap.profile.sites.permanent, text);
 }
 
 static void describe_heap(struct profiler *profiler, struct profiler_status *status,

@@ -3,6 +3,7 @@
 #include "base/kernel/system.h"
 #include "format/heap_format.h"
 #include "heap/allocators/resident.h"
+#include "heap/sites/tables.h"
 #include "unwind/objects.h"
 
 #include <sys/auxv.h>
@@ -27,7 +28,8 @@ static void add_to(struct heap_profile *profile, uintptr_t start, uintptr_t limi
         .start = start,
         .limit = limit,
         .serial = heap_serial,
-        .site = sites_allocate(&profile->sites, &sample, (struct heap_amount){0, WHOLE_OBJECT}),
+        .site = tables_allocate_permanently(&profile->sites, &sample,
+                                            (struct heap_amount){0, WHOLE_OBJECT}),
         .is_arena = true,
     };
     if (regions_add(&profile->regions, &profile->sites, &region) && next_measurement == INT64_MAX)

@@ -3,11 +3,11 @@
 #include "base/kernel/system.h"
 #include "base/text.h"
 #include "heap/allocators/resident.h"
+#include "heap/sites/records.h"
+#include "heap/sites/tables.h"
 #include "record/file/maps_text.h"
 
 enum {
-    FILE_HEAD_WORDS = 5,
-    RECORD_HEAD_WORDS = 2,
     NOTE_WORDS_PER_LINE = 1024,
     CHANGES_PER_LINE = 512,
     LONGEST_WORD = 20, /* with its prefix */
@@ -68,7 +68,7 @@ static void add_site(struct text *text, struct sites *sites, uint32_t site, cons
                      size_t depth)
 {
     const struct heap_account *account = sites_account(sites, site);
-    if (!account->allocated.objects)
+    if (!account->allocated.objects && !account->in_use.objects && !account->peak_bytes)
         return;
     add_fact(text, "site", site + 1);
     add_fact(text, "peak", account->peak_bytes);
@@ -133,10 +133,33 @@ static bool add_history(struct buffer *buffer, struct text *text,
     return true;
 }
 
+/* Both tables describe the process and its modules, which a dump must do once. */
+static bool add_records(struct buffer *buffer, struct text *text, struct sites *sites,
+                        const struct encoder *encoder, bool with_modules)
+{
+    bool is_permanent = encoder == &sites->permanent;
+    for (struct site_record record = {0}; records_next(encoder, &record);) {
+        if (!make_room(buffer, text, record.length))
+            return false;
+        bool describes_process = record.kind == FORMAT_PROCESS || record.kind == FORMAT_STATUS ||
+                                 record.kind == FORMAT_RUN;
+        if (record.number)
+            add_site(text, sites, record.number - 1, record.body, record.length);
+        else if (record.kind == FORMAT_MODULE ? with_modules
+                                              : record.kind && (is_permanent || !describes_process))
+            add_note(text, record.body, record.length);
+    }
+    return true;
+}
+
 size_t dump_text_write(struct buffer *buffer, struct heap_profile *profile)
 {
     struct sites *sites = &profile->sites;
-    struct encoder *encoder = &sites->encoder;
+    tables_sweep(sites);
+    struct encoder *encoder = &sites->permanent, *temporary = sites_temporary(sites);
+    const struct encoder *modules =
+        temporary && temporary->objects_described > encoder->objects_described ? temporary
+                                                                               : encoder;
     encoder_note_title(encoder);
     uint64_t *words = record_table_words(&encoder->table);
     struct format_status *status = (struct format_status *)(words + encoder->status_position);
@@ -147,19 +170,11 @@ size_t dump_text_write(struct buffer *buffer, struct heap_profile *profile)
         return 0;
     struct resident_size resident = resident_size_read();
     add_header(&text, profile, resident);
-    for (size_t position = FILE_HEAD_WORDS; position < encoder->table.length;) {
-        uint64_t site = words[position], length = words[position + 1];
-        const uint64_t *body = words + position + RECORD_HEAD_WORDS;
-        position += RECORD_HEAD_WORDS + length;
-        if (!make_room(buffer, &text, length))
-            return 0;
-        if (site)
-            add_site(&text, sites, site - 1, body, length);
-        else if ((body[0] & ~FORMAT_KIND_MASK) == FORMAT_TAG)
-            add_note(&text, body, length);
-    }
-    if (!add_history(buffer, &text, &sites->history, (int64_t)status->duration, resident.total))
+    /* Scrapers rely on the permanent sites' coming first, and always in the same order. */
+    if (!add_records(buffer, &text, sites, encoder, modules == encoder) ||
+        (temporary && !add_records(buffer, &text, sites, temporary, modules == temporary)) ||
+        !add_history(buffer, &text, &sites->history, (int64_t)status->duration, resident.total))
         return 0;
     text_add(&text, "\nMAPPED_LIBRARIES:\n");
-    return maps_text_write(buffer, text.length, encoder->objects_described);
+    return maps_text_write(buffer, text.length, modules->objects_described);
 }

@@ -1,7 +1,7 @@
 /* Says when a heap profile is to be dumped. Signal-safe; the caller does the locking. */
 #pragma once
 
-#include "heap/sites.h"
+#include "heap/sites/sites.h"
 
 /* gperftools' HEAP_PROFILE_*_INTERVAL, in bytes and nanoseconds. 0 is never. */
 struct dump_intervals {

@@ -1,40 +1,57 @@
-#include "heap/sites.h"
+#include "heap/sites/sites.h"
 
 #include "base/kernel/system.h"
 
-static bool add_site(struct sites *sites, size_t position)
+uint32_t sites_add(struct sites *sites)
 {
-    if (!buffer_reserve(&sites->accounts, (sites->count + 1) * sizeof(struct heap_account)))
-        return false;
-    record_table_words(&sites->encoder.table)[position] = ++sites->count;
-    return true;
+    uint32_t site = sites->first_removed;
+    if (site != SITE_LOST)
+        sites->first_removed = sites_at(sites, site)->next_removed;
+    else if (buffer_reserve(&sites->list, (sites->count + 1) * sizeof(struct site)))
+        site = sites->count++;
+    else
+        return 0;
+    *sites_at(sites, site) = (struct site){.counted_at = site};
+    return site + 1;
 }
 
-bool sites_init(struct sites *sites, const struct profile_origin *origin, size_t max_size)
+void sites_remove(struct sites *sites, uint32_t site)
 {
-    *sites = (struct sites){.started_at = time_now(CLOCK_MONOTONIC)};
+    sites_at(sites, site)->next_removed = sites->first_removed;
+    sites->first_removed = site;
+}
+
+bool sites_init(struct sites *sites, const struct profile_origin *origin, struct site_limits limits)
+{
+    *sites = (struct sites){
+        .origin = *origin, .limits = limits, .started_at = time_now(CLOCK_MONOTONIC)};
     heap_history_init(&sites->history, sites->started_at);
     struct format_process process = {.version = FORMAT_VERSION,
                                      .process_id = current_process_id(),
                                      .start_time = time_now(CLOCK_REALTIME)};
-    if (encoder_init(&sites->encoder, 0, &process, origin, max_size) &&
-        add_site(sites, sites->encoder.overflow_position))
-        return true;
-    sites_deinit(sites);
-    return false;
+    struct encoder *encoder = &sites->permanent;
+    if (!encoder_init(encoder, 0, &process, origin, limits.max_size / 2) || !sites_add(sites)) {
+        sites_deinit(sites);
+        return false;
+    }
+    record_table_words(&encoder->table)[encoder->overflow_position] = SITE_LOST + 1;
+    return true;
 }
 
 void sites_deinit(struct sites *sites)
 {
-    record_table_deinit(&sites->encoder.table);
-    buffer_deinit(&sites->accounts);
+    record_table_deinit(&sites->permanent.table);
+    if (sites_temporary(sites))
+        record_table_deinit(&sites_temporary(sites)->table);
+    buffer_deinit(&sites->temporary);
+    buffer_deinit(&sites->list);
     heap_history_deinit(&sites->history);
 }
 
 /* A new peak costs nothing for each site: one that has not changed since held what it holds now. */
 struct heap_account *sites_account(struct sites *sites, uint32_t site)
 {
-    struct heap_account *account = (struct heap_account *)sites->accounts.data + site;
+    struct heap_account *account = &sites_at(sites, site)->account;
     if (account->peak_number != sites->total.peak_number) {
         account->peak_number = sites->total.peak_number;
         account->peak_bytes = account->in_use.bytes;
@@ -48,16 +65,11 @@ static void add(struct heap_amount *sum, struct heap_amount amount)
     sum->objects += amount.objects;
 }
 
-uint32_t sites_allocate(struct sites *sites, const struct sample *sample, struct heap_amount amount)
+void sites_count_allocation(struct sites *sites, uint32_t site, struct heap_amount amount)
 {
-    size_t position = encoder_find_count(&sites->encoder, sample);
-    const uint64_t *words = record_table_words(&sites->encoder.table);
-    uint32_t site = position && (words[position] || add_site(sites, position)) ? words[position] - 1
-                                                                               : SITE_LOST;
     add(&sites_account(sites, site)->allocated, amount);
     add(&sites->total.allocated, amount);
     sites->samples++;
-    return site;
 }
 
 static void note_change(struct sites *sites, uint32_t site, struct heap_amount amount)
