@@ -12,29 +12,19 @@ enum {
     HISTORY_COUNT = 16
 };
 
-/* What earlier calls have learned of a thread's stack; it is too large to be THREAD_LOCAL. The lock
+/* What earlier calls have learned of a thread's stack. The lock
  * is only ever tried, so signals need not be blocked. */
 LARGE static struct history {
     struct lock lock;
-    uint32_t serial; /* of the thread that used it last */
-    struct stack_extent extent;
+    struct shared_extent extent;
     struct outer_frames outer;
 } histories[HISTORY_COUNT];
 
 /* Returns NULL if it is in use. */
 static struct history *take_history(void)
 {
-    static _Atomic uint32_t last_serial;
-    static THREAD_LOCAL uint32_t serial; /* unlike an id, it is not soon used again */
-    while (!serial)
-        serial = ++last_serial;
-    struct history *history = &histories[serial % HISTORY_COUNT];
-    if (!lock_try(&history->lock))
-        return NULL;
-    if (history->serial != serial)
-        stack_extent_init(&history->extent);
-    history->serial = serial;
-    return history;
+    struct history *history = &histories[shared_extent_owner() % HISTORY_COUNT];
+    return lock_try(&history->lock) ? history : NULL;
 }
 
 EXPORT int ProfilerGetStackTrace(void **result, int max_depth, int skip_count, const void *context)
@@ -53,7 +43,7 @@ EXPORT int ProfilerGetStackTrace(void **result, int max_depth, int skip_count, c
                           .wants_process_addresses = true};
     struct registers registers;
     registers_capture(&registers);
-    unwind(&registers, history ? &history->extent : NULL, &stack);
+    unwind(&registers, history ? shared_extent_take(&history->extent) : NULL, &stack);
     if (history)
         lock_release(&history->lock);
     int depth = (int)stack.depth > skipped ? (int)stack.depth - skipped : 0;

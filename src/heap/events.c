@@ -22,9 +22,7 @@ struct scratch {
     char stack[32 * 1024];
     struct sample_space space;
     char thread_name[THREAD_NAME_SIZE];
-    /* Of the thread that used it last. It is too large to be THREAD_LOCAL. */
-    struct stack_extent extent;
-    uint32_t thread_serial;
+    struct shared_extent extent;
 };
 
 static struct slot {
@@ -33,7 +31,6 @@ static struct slot {
 } slots[SCRATCH_COUNT];
 
 static THREAD_LOCAL struct {
-    uint32_t serial; /* unlike an id, it is not soon used again */
     pid_t id;
     bool is_ignored, saw_block;
 } self;
@@ -48,6 +45,7 @@ struct job {
     const struct allocation *allocation;
     const struct caller *caller;
     struct scratch *scratch;
+    struct stack_extent *extent;
 };
 
 void heap_ignore_thread(void)
@@ -93,7 +91,7 @@ static void take_sample(void *argument)
     const struct thread *thread = thread_current;
     struct gather_request request = {
         .registers = &registers,
-        .extent = &job->scratch->extent,
+        .extent = job->extent,
         .max_depth = heap_demand.max_depth,
         .is_calling_thread = true,
         .wants_python = heap_demand.wants_python,
@@ -121,20 +119,16 @@ static struct slot *take_slot(void)
 
 static void sample_allocation(const struct allocation *allocation, const struct caller *caller)
 {
-    static _Atomic uint32_t last_serial;
     if (!self.id)
         self.id = current_thread_id();
-    while (!self.serial)
-        self.serial = ++last_serial;
     struct slot *slot = take_slot();
     if (!slot->scratch)
         slot->scratch = memory_map(sizeof *slot->scratch);
-    struct job job = {allocation, caller, slot->scratch};
-    if (job.scratch) {
-        if (job.scratch->thread_serial != self.serial)
-            stack_extent_init(&job.scratch->extent);
-        job.scratch->thread_serial = self.serial;
-        call_on_stack(&job, take_sample, job.scratch->stack + sizeof job.scratch->stack);
+    struct scratch *scratch = slot->scratch;
+    if (scratch) {
+        /* The extent is found from the thread's own stack. */
+        struct job job = {allocation, caller, scratch, shared_extent_take(&scratch->extent)};
+        call_on_stack(&job, take_sample, scratch->stack + sizeof scratch->stack);
     } else {
         static const uint64_t frames[] = {FORMAT_LOST_ADDRESS + FORMAT_LOST_SIZE_LIMIT};
         static const struct sample lost = {.frames = frames, .depth = 1, .thread_name = ""};

@@ -29,6 +29,24 @@ void stack_extent_init(struct stack_extent *extent)
     *extent = (struct stack_extent){.low = page_of(top), .high = page_of(top) + SMALL_PAGE};
 }
 
+uint32_t shared_extent_owner(void)
+{
+    static _Atomic uint32_t last_serial;
+    static THREAD_LOCAL uint32_t serial;
+    while (!serial)
+        serial = ++last_serial;
+    return serial;
+}
+
+struct stack_extent *shared_extent_take(struct shared_extent *shared)
+{
+    uint32_t owner = shared_extent_owner();
+    if (shared->owner != owner)
+        stack_extent_init(&shared->extent);
+    shared->owner = owner;
+    return &shared->extent;
+}
+
 bool stack_begins_at(uintptr_t stack_pointer)
 {
     return (uintptr_t)__libc_stack_end - stack_pointer <= 2 * sizeof stack_pointer;

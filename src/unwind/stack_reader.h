@@ -21,6 +21,18 @@ struct stack_extent {
 /* Starts the calling thread's extent, empty. It grows as deeper stack pointers are seen. */
 void stack_extent_init(struct stack_extent *extent);
 
+/* For threads to use in turn, since an extent is too large to be THREAD_LOCAL. Starts as zeros. */
+struct shared_extent {
+    struct stack_extent extent;
+    uint32_t owner;
+};
+
+/* The calling thread's number as an owner. Unlike its id, it is not soon used again. */
+uint32_t shared_extent_owner(void);
+
+/* Returns the calling thread's extent, which starts anew if another used it last. */
+struct stack_extent *shared_extent_take(struct shared_extent *shared);
+
 /* Whether no frame can lie further out: this is where the kernel began the main stack. */
 bool stack_begins_at(uintptr_t stack_pointer);
 
