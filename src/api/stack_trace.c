@@ -12,11 +12,11 @@ enum {
     HISTORY_COUNT = 16
 };
 
-/* What earlier calls have learned of a thread's stack. The lock
- * is only ever tried, so signals need not be blocked. */
+/* What earlier calls have learned of a thread's stack. The lock is only ever tried, so signals need
+ * not be blocked. */
 LARGE static struct history {
-    struct lock lock;
     struct shared_extent extent;
+    struct lock lock;
     struct outer_frames outer;
 } histories[HISTORY_COUNT];
 
