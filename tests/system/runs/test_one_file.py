@@ -75,6 +75,28 @@ def test_a_daemon_that_outlives_the_command_counts_once(worker, children):
     assert top("nprof.out").total == seconds(0.3 if children else 0.25)
 
 
+# Three subshells from one place. The first two are brief, so the last puts off making its file.
+LATE_DAEMON = """exec 3<&0
+for job in : : 'echo; read line; i=0; while [ $i -lt 300000 ]; do i=$((i + 1)); done'; do
+    eval "$job" <&3 & [ "$job" != : ] || wait
+done"""
+
+
+@pytest.mark.parametrize("output, raw", [("nprof.out", "nprof.out"), ("p.svg", "p.svg.raw")])
+def test_a_daemon_that_has_no_file_yet_is_told_of(output, raw):
+    with start_recording("-o", output, "sh", "-c", LATE_DAEMON) as recorder:
+        recorder.wait()
+        told = re.search(r"still running go on writing (\S+);", recorder.communicate()[1])
+    assert top(raw).total >= top(told[1]).total > 0 and Path(raw).exists()
+
+
+def test_a_daemon_that_is_not_profiled_is_not_told_of():
+    script = "exec 3<&0; echo $(LD_PRELOAD= sh -c 'echo; exec cat >/dev/null' <&3 &)"
+    with start_recording("sh", "-c", script) as recorder:
+        recorder.wait()
+        assert "still running" not in recorder.communicate()[1]
+
+
 def test_merged_files_that_were_not_removed_count_once(worker):
     with start_recording(worker, "work", 50, "fork", "work", 100, "await") as recorder:
         [child] = Path().glob("nprof.out_*")

@@ -7,6 +7,7 @@
 #include "read/read.h"
 #include "record/pack.h"
 #include "record/record_summary.h"
+#include "record/survivors.h"
 #include "transform/samples.h"
 
 #include <sys/stat.h>
@@ -93,16 +94,21 @@ static const char *choose_place(FileIndex *index, const char *raw_path, const GP
     return is_free ? raw_path : first->path;
 }
 
-static void tell_of_running(const GPtrArray *running, const char *path)
+/* `coming` is from list_coming_files. Returns whether there are any. */
+static bool tell_of_running(const GPtrArray *running, const GPtrArray *coming, const char *path)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (size_t index = 0; index < running->len; index++)
         g_ptr_array_add(paths, (void *)path_at(running, index));
+    for (size_t index = 0; index < coming->len; index++)
+        if (!g_ptr_array_find_with_equal_func(paths, coming->pdata[index], g_str_equal, NULL))
+            g_ptr_array_add(paths, coming->pdata[index]);
     g_autofree char *list = brief_list(paths);
-    if (running->len)
+    if (paths->len)
         warn_user("processes that are still running go on writing %s; nprof reads that along "
                   "with %s",
                   list, path);
+    return paths->len > 0;
 }
 
 static const char *other_reports_for(const Profile *profile)
@@ -112,14 +118,14 @@ static const char *other_reports_for(const Profile *profile)
     return profile->processes->len > 1 ? "or -processes, -flame, -web" : "or -svg, -flame, -web";
 }
 
-static bool finish_time(FileIndex *index, const char *path, GPtrArray *files, struct finishing run,
-                        GError **error)
+static bool finish_time(FileIndex *index, const char *path, GPtrArray *files,
+                        const GPtrArray *coming, struct finishing run, GError **error)
 {
     g_autoptr(GPtrArray) running = g_ptr_array_new();
     if (!run.is_over)
         separate_running(files, running);
     if (!files->len || g_ptr_array_find(running, file_index_get(index, path), NULL)) {
-        tell_of_running(running, path);
+        tell_of_running(running, coming, path);
         return true;
     }
     const char *place = choose_place(index, path, files);
@@ -130,8 +136,7 @@ static bool finish_time(FileIndex *index, const char *path, GPtrArray *files, st
         return false;
     }
     tell_totals(place, sum);
-    tell_of_running(running, place);
-    if (sum->samples->len || running->len)
+    if (tell_of_running(running, coming, place) || sum->samples->len)
         tell_how_to_view(place, NULL, other_reports_for(sum));
     return true;
 }
@@ -158,8 +163,8 @@ static bool write_report(const GPtrArray *files, const char *output, const char 
     return is_written;
 }
 
-static bool finish_report(GPtrArray *files, const char *raw_path, const char *output,
-                          struct finishing run, GError **error)
+static bool finish_report(GPtrArray *files, const GPtrArray *coming, const char *raw_path,
+                          const char *output, struct finishing run, GError **error)
 {
     g_autoptr(GPtrArray) running = g_ptr_array_new();
     if (!run.is_over)
@@ -171,8 +176,8 @@ static bool finish_report(GPtrArray *files, const char *raw_path, const char *ou
         g_prefix_error(error, "the profiles stay as they were recorded, at %s: ", raw_path);
         return false;
     }
-    tell_of_running(running, raw_path);
-    for (size_t index = 0; !running->len && index < files->len; index++)
+    bool goes_on = tell_of_running(running, coming, raw_path);
+    for (size_t index = 0; !goes_on && index < files->len; index++)
         unlink(path_at(files, index));
     return true;
 }
@@ -180,23 +185,25 @@ static bool finish_report(GPtrArray *files, const char *raw_path, const char *ou
 bool finish_recording(const char *output, struct finishing run, GError **error)
 {
     g_autofree char *raw_path = raw_path_for(output);
+    /* First, since those that end meanwhile leave files. */
+    g_autoptr(GPtrArray) coming =
+        run.is_over ? g_ptr_array_new() : list_coming_files(raw_path, run.run_id);
     g_autoptr(FileIndex) index = file_index_new();
-    uint64_t run_id = run.run_id ?: file_index_get(index, raw_path)->origin.run_id;
     g_autoptr(GPtrArray) times = g_ptr_array_new();
     g_autoptr(GPtrArray) dumps = g_ptr_array_new();
-    file_index_find_run(index, raw_path, run_id, ORIGIN_TIME, times);
-    file_index_find_run(index, raw_path, run_id, ORIGIN_HEAP, dumps);
+    file_index_find_run(index, raw_path, run.run_id, ORIGIN_TIME, times);
+    file_index_find_run(index, raw_path, run.run_id, ORIGIN_HEAP, dumps);
 
     bool has_time = times->len > 0, is_done = true;
     if (report_for(output) && !has_time && dumps->len)
-        return finish_report(dumps, raw_path, output, run, error);
+        return finish_report(dumps, coming, raw_path, output, run, error);
     if (g_file_test(raw_path, G_FILE_TEST_EXISTS) && !g_file_test(raw_path, G_FILE_TEST_IS_REGULAR))
         warn_user("wrote %s, which is not a file", raw_path);
     else if (!has_time && !dumps->len)
         warn_user("no profile was written to %s", output);
     if (has_time)
-        is_done = report_for(output) ? finish_report(times, raw_path, output, run, error)
-                                     : finish_time(index, raw_path, times, run, error);
+        is_done = report_for(output) ? finish_report(times, coming, raw_path, output, run, error)
+                                     : finish_time(index, raw_path, times, coming, run, error);
     if (dumps->len)
         summarize_dumps(raw_path, dumps, has_time);
     return is_done;

@@ -12,7 +12,7 @@ char *raw_path_for(const char *output);
 bool write_raw_file(const char *path, GBytes *contents, GError **error);
 
 struct finishing {
-    uint64_t run_id;     /* 0 means the run of the file at the raw path */
+    uint64_t run_id;
     const char *sysroot; /* where the processes' files are, or NULL */
     bool is_over;        /* no file is still being written, even if its process lives */
 };

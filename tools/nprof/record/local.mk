@@ -2,8 +2,10 @@ nprof_SOURCES += \
 	%D%/child.c %D%/child.h \
 	%D%/pack.c %D%/pack.h \
 	%D%/preload.c %D%/preload.h \
+	%D%/raw_file.c %D%/raw_file.h \
 	%D%/record.c %D%/record.h \
 	%D%/record_summary.c %D%/record_summary.h \
+	%D%/survivors.c %D%/survivors.h \
 	%D%/unprofiled.c %D%/unprofiled.h \
 	%D%/witness.c %D%/witness.h \
 	src/base/kernel/shared_file.c \

@@ -3,113 +3,16 @@
 #include "format/profile_format.h"
 #include "load/recorded_files.h"
 #include "profile/locks.h"
-#include "read/cpu/cpu.h"
 #include "read/read.h"
+#include "record/raw_file.h"
 #include "report/export/exports.h"
 #include "report/memory_file.h"
 #include "transform/locks/lock_names.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 enum {
-    /* A script often signals its servers, and exits without waiting for them. */
-    WAIT_ROUNDS = 10,
-    ROUND_MICROSECONDS = 30 * 1000,
     NAMES_NOTE_BYTES = 256 * 1024,
     LOCATIONS_PER_SAMPLE = 1024,
 };
-
-/* A file in the library's format, taken apart. Its parts lie in `bytes`. */
-typedef struct raw_file {
-    char *bytes;
-    size_t size;
-    size_t records_end; /* where the padding or the trailer begins */
-    size_t trailer_start;
-    bool has_samples;
-} RawFile;
-
-static void raw_file_deinit(RawFile *file)
-{
-    g_free(file->bytes);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RawFile, raw_file_deinit)
-
-static bool raw_file_init(RawFile *file, const char *path, GError **error)
-{
-    if (!g_file_get_contents(path, &file->bytes, &file->size, error))
-        return false;
-    const uint8_t *start = (const uint8_t *)file->bytes;
-    struct words words, body;
-    bool is_known = cpu_find_layout(&(struct source){.data = start, .size = file->size}, &words);
-    for (uint64_t count; is_known && cpu_take_record(&words, &count, &body);) {
-        if (cpu_is_trailer(count, &body))
-            return true;
-        file->has_samples |= count > 0;
-        file->trailer_start = words.data - start;
-        if (count > 0 || words_at(&body, 0) != (FORMAT_TAG | FORMAT_PADDING))
-            file->records_end = file->trailer_start;
-    }
-    return fail(error, "%s is cut short", path);
-}
-
-bool append_record(const char *path, const uint64_t *words, size_t count, GError **error)
-{
-    g_auto(RawFile) raw = {0};
-    if (!raw_file_init(&raw, path, error))
-        return false;
-    g_autoptr(GByteArray) file = g_byte_array_new();
-    g_byte_array_append(file, (const uint8_t *)raw.bytes, raw.records_end);
-    g_byte_array_append(file, (const uint8_t *)words, count * sizeof *words);
-    g_byte_array_append(file, (const uint8_t *)raw.bytes + raw.trailer_start,
-                        raw.size - raw.trailer_start);
-    /* In place, which keeps its owner, its mode and any link to it. */
-    return g_file_set_contents_full(path, (const char *)file->data, file->len,
-                                    G_FILE_SET_CONTENTS_NONE, 0600, error);
-}
-
-static bool is_alive(int64_t process_id)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%" PRId64 "/status", process_id);
-    g_autofree char *status = NULL;
-    /* Once its first thread has ended, a process looks like a zombie however many are left. */
-    return g_file_get_contents(path, &status, NULL, NULL) &&
-           !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
-}
-
-/* The first process holds a lock, where the file system has them. Every writer
- * removes the padding as it ends. */
-static bool is_being_written(const struct recorded_file *file)
-{
-    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
-    bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(descriptor);
-    g_auto(RawFile) raw = {0};
-    return is_locked ||
-           (is_alive(file->origin.process_id) &&
-            (!raw_file_init(&raw, file->path, NULL) || raw.records_end < raw.trailer_start));
-}
-
-void separate_running(GPtrArray *files, GPtrArray *running)
-{
-    int rounds = 0;
-    for (guint index = 0; index < files->len;) {
-        const struct recorded_file *file = files->pdata[index];
-        if (is_being_written(file) && rounds < WAIT_ROUNDS) {
-            rounds++;
-            g_usleep(ROUND_MICROSECONDS);
-        } else if (is_being_written(file)) {
-            g_ptr_array_add(running, g_ptr_array_remove_index(files, index));
-        } else if (access(file->path, F_OK) != 0) {
-            g_ptr_array_remove_index(files, index); /* it ended with no sample */
-        } else {
-            index++;
-        }
-    }
-}
 
 static GBytes *encode(const Profile *profile, uint64_t run_id)
 {

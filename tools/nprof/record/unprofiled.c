@@ -4,7 +4,8 @@
 #include "load/recorded_files.h"
 #include "profile/diagnostics.h"
 #include "read/read.h"
-#include "record/pack.h"
+#include "record/raw_file.h"
+#include "record/survivors.h"
 #include "report/states.h"
 
 #include <sys/resource.h>
