@@ -11,6 +11,7 @@ import pytest
 from support.build import BUILD, LIBRARY, SOURCE, compile_program, nprof, run
 from support.pages import page_data
 from support.profiles import proto_profile
+from support.timelines import Run
 from support.top import parse_top
 
 HERE = Path(__file__).parent
@@ -70,6 +71,16 @@ def test_the_gate_closes_only_beyond_doubt(folder, flags, status):
 def test_a_range_applies_to_each_run(folder):
     whole, early = (as_json(folder, *flags, "old", "new")[0] for flags in ([], ["-range=:30ms"]))
     assert early["total"]["after"] <= 0.07e9 < whole["total"]["after"]
+
+
+def test_a_range_of_heaps_compares_what_was_in_use_then(tmp_path):
+    for side, early in ("old", 1000), ("new", 3000):
+        heap = Run(is_memory=True)
+        heap.allocate(["keep", "main"], 1, early)
+        heap.allocate(["keep", "main"], 3, 50_000)
+        (tmp_path / side).write_bytes(heap.profile())
+    total = as_json(tmp_path, "-range=:2s", "old", "new")[0]["total"]
+    assert (total["before"], total["after"]) == (1000, 3000)
 
 
 def test_a_gain_passes_the_gate(folder):

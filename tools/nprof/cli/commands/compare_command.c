@@ -113,13 +113,13 @@ static bool check_job(CompareJob *job, GError **error)
 static bool add_profile(CompareJob *job, enum side side, Profile *profile,
                         const struct options *options, GError **error)
 {
-    size_t sample_index;
-    if (!find_sample_index(profile, options->sample_index, &sample_index, error))
-        return false;
     /* A heap may well be empty, but time that has no sample was not measured. */
     if (!profile->samples->len && !g_str_equal(profile->period_type.unit, "bytes"))
         return fail(error, "a run with no samples says nothing; leave it out");
-    if (!select_times(profile, &options->sources.times, error))
+    /* In this order, since a range of a heap has other sample types than the whole. */
+    size_t sample_index;
+    if (!select_times(profile, &options->sources.times, error) ||
+        !find_sample_index(profile, options->sample_index, &sample_index, error))
         return false;
     timeline_drop(profile, "it is a mean of runs");
     return (!job->sums[side] || merger_add(job->sums[side], profile, error)) &&
@@ -211,6 +211,7 @@ int run_compare(char **words, GError **error)
     }
     if (!check_job(&job, error))
         return EXIT_USAGE;
+    timelines_are_skipped = !selects_times(&options->sources.times);
     if (!add_side(&job, SIDE_BASE, error) || !add_side(&job, SIDE_NEW, error))
         return EXIT_FAILURE;
     g_auto(GStrv) filters = describe_filters(&options->filters);

@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "profile/diagnostics.h"
+#include "profile/timeline.h"
 #include "report/export/exports.h"
 #include "transform/interpreter.h"
 #include "transform/samples.h"
@@ -46,6 +47,7 @@ static Profile *load(const struct kind *kind, const struct options *options, GEr
 {
     struct source_options sources = options->sources;
     sources.is_for_export = true;
+    timelines_are_skipped = true;
     g_autoptr(Profile) whole = load_profile(&sources, "", true, error);
     if (!whole)
         return NULL;

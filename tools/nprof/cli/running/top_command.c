@@ -3,6 +3,7 @@
 #include "cli/flag.h"
 #include "load/fetch.h"
 #include "profile/diagnostics.h"
+#include "profile/timeline.h"
 #include "record/top/top.h"
 
 #include <stdlib.h>
@@ -57,6 +58,7 @@ int run_top(char **words, GError **error)
             print_flag_help("-", flag);
         return EXIT_SUCCESS;
     }
+    timelines_are_skipped = true;
     struct attach_request request = {
         .wants[ATTACH_TIME] = true, .is_wall = options.wall, .follows_forks = options.children};
     g_autoptr(Attachment) attachment =
