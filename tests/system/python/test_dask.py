@@ -149,7 +149,9 @@ def test_a_thousand_workers_add_up_and_the_busiest_keep_their_labels(script, tmp
     script("with nprof.profile('raw'): spin(0.05), spin_without_gil(0.05)")
     one, merged = tmp_path / "one.pb.gz", tmp_path / "merged.pb.gz"
     nprof("-proto", "-tagadd=worker=worker-0000", f"-output={one}", tmp_path / "raw")
-    run([DEBIAN, PROGRAMS / "many_workers.py", one, 1000, merged], env=environment)
+    command = [DEBIAN, PROGRAMS / "many_workers.py", one, 1000, merged, "-tagadd=job=nightly"]
+    run(command, env=environment)
     assert stacks(merged) == {stack: 1000 * value for stack, value in stacks(one).items()}
+    assert {stack[0] for stack in stacks("-tagroot=job", merged)} == {"nightly"}
     labels = {stack[0] for stack in stacks("-tagroot=worker", merged)}
     assert labels == {"(other)", *(f"worker-{index:04}" for index in range(1000 - 64, 1000))}

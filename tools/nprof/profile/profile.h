@@ -15,6 +15,7 @@
 #define LABEL_THREAD_ID "thread_id"   /* number */
 #define LABEL_PROCESS "process"       /* text: the program's name */
 #define LABEL_PROCESS_ID "process_id" /* number */
+#define LABEL_WORKER "worker"         /* text: in Dask's profiles, in place of those two */
 #define LABEL_CPU_MODE "cpu_mode"     /* text, for time on a processor: user or kernel */
 #define LABEL_STATE "state"           /* text, in wall profiles: running, runnable or waiting */
 #define LABEL_BYTES "bytes"           /* number, in heap profiles: the size of each object */

@@ -2,6 +2,8 @@
 
 #include "profile/diagnostics.h"
 
+#include <math.h>
+
 enum {
     EVENT_MAX_BYTES = 4 * VARINT_MAX_BYTES
 };
@@ -61,7 +63,7 @@ bool timeline_require(const Profile *profile, const char *flag, GError **error)
                     : "it was written by another tool or by nprof 0.1.0; record it again");
 }
 
-static void append_event(struct event_list *list, const struct event *event)
+void event_list_append(struct event_list *list, const struct event *event)
 {
     const struct event *last = &list->last;
     uint64_t head = zigzag((event->time - last->time) / EVENT_TIME_UNIT) << EVENT_FLAG_BITS |
@@ -98,7 +100,37 @@ void timeline_add_event(struct timeline *timeline, struct sample *sample, struct
         sample->events = g_new0(struct event_list, 1);
         g_ptr_array_add(timeline->lists, sample->events);
     }
-    append_event(sample->events, &event);
+    event_list_append(sample->events, &event);
+}
+
+void event_list_scale(struct event_list *list, double factor)
+{
+    struct event_list scaled = {0};
+    for (struct event_cursor at = events_in(list); event_next(&at);) {
+        struct event event = at.event;
+        event.value = llround(CLAMP((double)event.value * factor, 1, 3600e9));
+        event_list_append(&scaled, &event);
+    }
+    g_free(list->bytes);
+    *list = scaled;
+}
+
+bool profile_counts_time(const Profile *profile)
+{
+    return g_str_equal(profile->period_type.unit, "nanoseconds");
+}
+
+int64_t timeline_period(const Profile *profile)
+{
+    if (profile_counts_time(profile) && profile->period > 1)
+        return profile->period;
+    int64_t total = 0, count = 0;
+    for (size_t index = 0; index < profile->samples->len; index++) {
+        const struct event_list *events = profile_sample(profile, index)->events;
+        total = add_saturating(total, events ? events->total : 0);
+        count += events ? (int64_t)events->count : 0;
+    }
+    return MAX(total / MAX(count, 1), 1);
 }
 
 uint32_t timeline_add_span(Profile *profile, const struct label_span *span)

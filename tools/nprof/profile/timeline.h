@@ -80,8 +80,21 @@ void timeline_drop(Profile *profile, const char *reason);
 /* Fails, with the reason, if the profile has none for `flag` to work on. */
 bool timeline_require(const Profile *profile, const char *flag, GError **error);
 
+/* For a list that is no sample's, and starts as all zeros. The event must come from a timeline. */
+void event_list_append(struct event_list *list, const struct event *event);
+
 /* Widens the timeline to cover the event. Events may come in any order. */
 void timeline_add_event(struct timeline *timeline, struct sample *sample, struct event event);
+
+/* Multiplies the values of a time profile's events. None falls below 1, or rises above an hour. */
+void event_list_scale(struct event_list *list, double factor);
+
+/* Whether the profile counts time. Otherwise its events' values are only estimates of that. */
+bool profile_counts_time(const Profile *profile);
+
+/* The nanoseconds that a sample stands for; at least 1. Unless the profile counts time, that is the
+ * mean of its events, and takes a pass over the samples. */
+int64_t timeline_period(const Profile *profile);
 
 /* Interns the span's texts, and returns its index. */
 uint32_t timeline_add_span(Profile *profile, const struct label_span *span);
@@ -134,11 +147,15 @@ struct event_cursor {
     struct event event;
 };
 
-static inline struct event_cursor events_of(const struct sample *sample)
+static inline struct event_cursor events_in(const struct event_list *list)
 {
-    const struct event_list *list = sample->events;
     return list ? (struct event_cursor){.bytes = {list->bytes, list->bytes + list->size, false}}
                 : (struct event_cursor){0};
+}
+
+static inline struct event_cursor events_of(const struct sample *sample)
+{
+    return events_in(sample->events);
 }
 
 static inline bool event_next(struct event_cursor *cursor)

@@ -1,4 +1,4 @@
-"""many_workers.py PROFILE COUNT OUTPUT: the client's side of a cluster too large to start.
+"""many_workers.py PROFILE COUNT OUTPUT [FLAG...]: the client's side of a cluster too large to start.
 
 Each worker answers with PROFILE under its own address. The later ones were the busier.
 """
@@ -57,5 +57,5 @@ class Client:
         return {address: self.run_on_scheduler(function, address) for address in workers}
 
 
-with nprof.dask.profile(Client(), sys.argv[3]):
+with nprof.dask.profile(Client(), sys.argv[3], flags=sys.argv[4:]):
     pass

@@ -20,6 +20,9 @@ PerfSamples perf_samples_start(Profile *profile)
 void perf_samples_deinit(PerfSamples *samples)
 {
     stack_builder_deinit(&samples->stack);
+    for (size_t index = 0; index < samples->events->len; index++)
+        g_array_unref(perf_event(samples, index)->paces);
+    lookup_deinit(&samples->last_times);
     g_array_unref(samples->events);
     g_ptr_array_unref(samples->sums);
     lookup_deinit(&samples->sums_by_stack);
@@ -29,7 +32,8 @@ bool perf_samples_add_event(PerfSamples *samples, const char *name, GError **err
 {
     if (samples->events->len == PERF_MAX_EVENTS)
         return fail(error, "it has more than the limit of %d events", PERF_MAX_EVENTS);
-    struct perf_event event = {.name = profile_intern(samples->stack.profile, name)};
+    struct perf_event event = {.name = profile_intern(samples->stack.profile, name),
+                               .paces = g_array_new(false, false, sizeof(float))};
     g_array_append_val(samples->events, event);
     return true;
 }
@@ -86,6 +90,16 @@ static struct sum *find_sum(PerfSamples *samples, const struct perf_sample *samp
     return *place;
 }
 
+static void note_pace(PerfSamples *samples, const struct perf_sample *sample)
+{
+    void **last = lookup_number(&samples->last_times, hash_word(sample->event, sample->thread->id));
+    if (*last && sample->time > GPOINTER_TO_SIZE(*last)) {
+        float pace = (float)(sample->time - GPOINTER_TO_SIZE(*last)) / (float)sample->period;
+        g_array_append_val(perf_event(samples, sample->event)->paces, pace);
+    }
+    *last = GSIZE_TO_POINTER(sample->time);
+}
+
 void perf_samples_add(PerfSamples *samples, const struct perf_sample *sample)
 {
     Profile *profile = samples->stack.profile;
@@ -103,9 +117,11 @@ void perf_samples_add(PerfSamples *samples, const struct perf_sample *sample)
     samples->first_time = MIN(samples->first_time, sample->time);
     samples->last_time = MAX(samples->last_time, sample->time);
     int64_t time = (int64_t)sample->time;
-    if (!timelines_are_skipped && period && event->total < INT64_MAX)
-        timeline_add_event(profile->timeline ?: timeline_init(profile, TIMELINE_TIME, time, time),
-                           &sum->sample, (struct event){.time = time, .value = period});
+    if (timelines_are_skipped || !period || event->total == INT64_MAX)
+        return;
+    note_pace(samples, sample);
+    timeline_add_event(profile->timeline ?: timeline_init(profile, TIMELINE_TIME, time, time),
+                       &sum->sample, (struct event){.time = time, .value = period});
 }
 
 /* These count nanoseconds on a processor, so they get the name that our own profiles have. */
@@ -142,10 +158,41 @@ static size_t *add_sample_types(PerfSamples *samples)
     return columns;
 }
 
+static int compare_paces(const void *left, const void *right)
+{
+    float a = *(const float *)left, b = *(const float *)right;
+    return (a > b) - (a < b);
+}
+
+/* A timeline holds time. So a count of cycles, or of any other event, becomes the time in which a
+ * thread usually has that many. The median leaves out the gaps in which the thread slept. */
+static double nanoseconds_per_count(const PerfSamples *samples, const struct perf_event *event)
+{
+    if (!event->paces->len)
+        return (double)(samples->last_time - samples->first_time) / (double)event->total;
+    g_array_sort(event->paces, compare_paces);
+    return g_array_index(event->paces, float, (event->paces->len - 1) / 2);
+}
+
+static void turn_counts_into_time(const PerfSamples *samples, const size_t *columns)
+{
+    g_autofree double *factors = g_new0(double, samples->events->len);
+    for (size_t index = 0; index < samples->sums->len; index++) {
+        const struct sum *sum = samples->sums->pdata[index];
+        const char *unit = profile_sample_type(samples->stack.profile, columns[sum->event])->unit;
+        if (!sum->sample.events || !g_str_equal(unit, "count"))
+            continue;
+        if (!factors[sum->event])
+            factors[sum->event] = nanoseconds_per_count(samples, perf_event(samples, sum->event));
+        event_list_scale(sum->sample.events, factors[sum->event]);
+    }
+}
+
 void perf_samples_finish(PerfSamples *samples)
 {
     Profile *profile = samples->stack.profile;
     g_autofree size_t *columns = add_sample_types(samples);
+    turn_counts_into_time(samples, columns);
     g_autofree int64_t *values = g_new0(int64_t, profile->sample_types->len);
     for (size_t index = 0; index < samples->sums->len; index++) {
         const struct sum *sum = samples->sums->pdata[index];

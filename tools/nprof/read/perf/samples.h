@@ -6,6 +6,7 @@
 struct perf_event {
     const char *name; /* interned; it may change until the end */
     int64_t samples, total;
+    GArray *paces; /* float: nanoseconds for each count, from one sample of a thread to its next */
 };
 
 /* Its texts are interned. Clear `labels` whenever the rest changes. */
@@ -28,6 +29,7 @@ typedef struct perf_samples {
     GArray *events;     /* struct perf_event */
     GPtrArray *sums;
     struct lookup sums_by_stack;
+    struct lookup last_times; /* by thread and event */
     uint64_t first_time, last_time;
     bool lacks_times;
 } PerfSamples;

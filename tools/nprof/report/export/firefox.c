@@ -240,15 +240,19 @@ static void print_identity(const struct thread_writer *writer, const struct trac
     int64_t thread = number_of(track->thread, LABEL_THREAD_ID, 0);
     FILE *output = writer->output;
     print_json_text(output, "{\"name\":", text_of(track->thread, LABEL_THREAD, "thread"));
-    print_json_text(output, ",\"processName\":", text_of(track->thread, LABEL_PROCESS, "process"));
+    g_autofree char *id = g_strdup_printf("%" PRId64, process);
+    print_json_text(
+        output, ",\"processName\":",
+        text_of(track->thread, LABEL_PROCESS, text_of(track->thread, LABEL_WORKER, "process")));
+    print_json_text(output, ",\"pid\":", text_of(track->thread, LABEL_WORKER, id));
     fprintf(output,
-            ",\"pid\":\"%" PRId64 "\",\"tid\":\"%" PRId64 ".%zu\",\"isMainThread\":%s,"
+            ",\"tid\":\"%" PRId64 ".%zu\",\"isMainThread\":%s,"
             "\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,"
             "\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],"
             "\"resourceTable\":{\"length\":0,\"lib\":[],\"name\":[],\"host\":[],\"type\":[]},"
             "\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],"
             "\"functionSize\":[]}",
-            process, thread, index, thread == process ? "true" : "false");
+            thread, index, thread == process ? "true" : "false");
 }
 
 static void print_thread(struct thread_writer writer, const struct track *track, size_t index,
@@ -297,7 +301,7 @@ bool write_firefox(const struct report_request *request, FILE *output, GError **
     if (timeline->kind != TIMELINE_TIME)
         return fail(error, "-firefox cannot apply: it is for CPU and wall profiles; -timeline and "
                            "-html show memory over time");
-    int64_t period = profile->period > 0 ? profile->period : (int64_t)MILLISECOND;
+    int64_t period = timeline_period(profile);
     g_auto(NamedStacks) named = named_stacks_of(request, true);
     g_autoptr(GPtrArray) tracks =
         list_tracks(request, &named, MAX(period, (timeline->end - timeline->start) / MOST_PIECES));

@@ -66,8 +66,9 @@ static void push_location(struct collector *collector, const struct location *lo
 
 static const struct label_set *thread_labels(Profile *profile, const struct label_set *labels)
 {
-    static const char *const keys[] = {LABEL_THREAD, LABEL_THREAD_ID, LABEL_PROCESS,
-                                       LABEL_PROCESS_ID};
+    const char *process =
+        label_set_find(labels, LABEL_PROCESS_ID) ? LABEL_PROCESS_ID : LABEL_WORKER;
+    const char *const keys[] = {LABEL_THREAD, LABEL_THREAD_ID, LABEL_PROCESS, process};
     struct label found[G_N_ELEMENTS(keys)];
     size_t count = 0;
     for (size_t index = 0; index < G_N_ELEMENTS(keys); index++)

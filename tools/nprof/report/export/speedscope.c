@@ -62,7 +62,9 @@ static void print_thread(FILE *output, const struct track *track, const NamedSta
     static const char *const units[] = {
         "nanoseconds", "microseconds", "milliseconds", "seconds", "bytes", NULL,
     };
-    g_autofree char *title = thread_title(track->thread, type->type);
+    const struct label *worker = label_set_find(track->thread, LABEL_WORKER);
+    g_autofree char *thread = thread_title(track->thread, type->type);
+    g_autofree char *title = g_strjoin(" on ", thread, worker ? worker->text : NULL, NULL);
     print_json_text(output, "{\"type\":\"sampled\",\"name\":", title);
     fprintf(output, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRId64 ",\"samples\":[",
             g_strv_contains(units, type->unit) ? type->unit : "none", track->total);

@@ -2,7 +2,9 @@
 #include "report/legend.h"
 #include "report/locks/lock_reports.h"
 
-#define LABEL_TASK "task" /* set by nprof.dask */
+/* Set by nprof.dask. */
+#define LABEL_TASK "task"
+#define OTHER_WORKERS "(other)"
 
 enum {
     MOST_TASKS = 8
@@ -51,6 +53,30 @@ static void add_tasks(GPtrArray *legend, GHashTable *tasks)
     }
 }
 
+/* How many processes had a GIL, or 0 if that is unknown. Dask's workers may share a process, and
+ * what it does outside their tasks then has the label of only one. */
+static guint count_processes(const Profile *profile)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) workers = g_hash_table_new(g_str_hash, g_str_equal);
+    bool is_cluster = false;
+    for (size_t index = 0; index < profile->samples->len; index++) {
+        const struct sample *sample = profile_sample(profile, index);
+        const struct label *process = label_set_find(sample->labels, LABEL_PROCESS_ID);
+        const char *worker = process ? NULL : sample_label_text(sample, LABEL_WORKER);
+        is_cluster |= worker != NULL;
+        if (process && sample_label_text(sample, LABEL_GIL))
+            g_hash_table_add(ids, GSIZE_TO_POINTER(process->number));
+        if (worker && !sample_label_text(sample, LABEL_TASK))
+            g_hash_table_add(workers, (void *)worker);
+    }
+    if (!is_cluster)
+        return MAX(g_hash_table_size(ids), 1);
+    return g_hash_table_contains(workers, OTHER_WORKERS)
+               ? 0
+               : g_hash_table_size(ids) + g_hash_table_size(workers);
+}
+
 void legend_add_gil(GPtrArray *legend, const struct report_request *request)
 {
     const Profile *profile = request->profile;
@@ -60,14 +86,10 @@ void legend_add_gil(GPtrArray *legend, const struct report_request *request)
         return;
     struct gil_use all = {0};
     g_autoptr(GHashTable) tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
     for (size_t index = 0; index < profile->samples->len; index++) {
         const struct sample *sample = profile_sample(profile, index);
-        const struct label *process = label_set_find(sample->labels, LABEL_PROCESS_ID);
         const char *task = sample_label_text(sample, LABEL_TASK);
         add_sample(&all, sample, column);
-        if (process && sample_label_text(sample, LABEL_GIL))
-            g_hash_table_add(processes, GSIZE_TO_POINTER(process->number));
         if (task && !g_hash_table_contains(tasks, task))
             g_hash_table_insert(tasks, (void *)task,
                                 g_memdup2(&(struct gil_use){.task = task}, sizeof all));
@@ -77,7 +99,7 @@ void legend_add_gil(GPtrArray *legend, const struct report_request *request)
     if (!all.held && !all.waited)
         return;
     /* Each process has a GIL of its own. Sampling can put the sum a little over the whole. */
-    guint count = MAX(g_hash_table_size(processes), 1);
+    guint count = count_processes(profile);
     double whole = (double)profile->duration * count;
     g_autofree char *each = count > 1 ? g_strdup_printf(" in %u processes", count) : g_strdup("");
     if (whole > 0)
@@ -85,5 +107,9 @@ void legend_add_gil(GPtrArray *legend, const struct report_request *request)
             legend, "GIL: held %.0f%% of the time%s, waited for %s (%.2f threads on average)",
             MIN(100 * (double)all.held / whole, 100), each,
             format_measure((double)all.waited, "ns", "auto").text, (double)all.waited / whole);
+    else
+        legend_add(legend, "GIL: held for %s, waited for %s",
+                   format_measure((double)all.held, "ns", "auto").text,
+                   format_measure((double)all.waited, "ns", "auto").text);
     add_tasks(legend, tasks);
 }

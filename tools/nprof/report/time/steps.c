@@ -18,7 +18,7 @@ static int64_t usual_length(const Profile *profile)
     const struct timeline *timeline = profile->timeline;
     int64_t least = (timeline->end - timeline->start) / USUAL_MOST_STEPS;
     if (timeline->kind == TIMELINE_TIME)
-        least = MAX(least, FEWEST_PERIODS * MIN(profile->period, BILLION));
+        least = MAX(least, FEWEST_PERIODS * MIN(timeline_period(profile), BILLION));
     for (int64_t power = BILLION / 1000; power <= BILLION; power *= 10)
         for (int64_t digit = 1; digit <= 5; digit = digit * 5 / 2)
             if (power * digit >= least)

@@ -17,6 +17,8 @@ struct table {
     const Steps *steps;
     struct value_format format;
     FILE *output;
+    int64_t period;
+    double counts_per_nanosecond; /* for an event of perf's that is no clock; otherwise 0 */
 };
 
 /* The function with the largest amount of the same sign as `direction`, or NULL. */
@@ -67,11 +69,14 @@ static void print_bar(const struct table *table, double share)
 static double load_of(const struct table *table, const struct step *step)
 {
     return (step->by_state[STATE_RUNNING] + step->by_state[STATE_COUNT]) /
-           (double)MAX(step->length, table->request->profile->period);
+           (double)MAX(step->length, table->period);
 }
 
-static struct formatted format_excess(double nanoseconds)
+static struct formatted format_excess(const struct table *table, double nanoseconds)
 {
+    if (table->counts_per_nanosecond)
+        return format_value(&table->format,
+                            llround(fabs(nanoseconds) * table->counts_per_nanosecond));
     return format_measure(fabs(round(nanoseconds / 1e5) * 1e5), "ns", "auto");
 }
 
@@ -84,20 +89,22 @@ static void print_time_row(const struct table *table, size_t index, const struct
     fprintf(output, " %9s", format_value(&table->format, llround(step->shown)).text);
     for (size_t state = 0; has_states && state < STATE_COUNT; state++)
         fprintf(output, " %9s", format_measure(step->by_state[state], "ns", "auto").text);
-    fprintf(output, " %5.0f%%", 100 * load_of(table, step));
+    if (!table->counts_per_nanosecond)
+        fprintf(output, " %5.0f%%", 100 * load_of(table, step));
     print_bar(table, load_of(table, step) / highest_load);
     const struct step_series *leader = leader_of(table->steps, index, 1);
     if (leader)
         fprintf(output, " %3.0f%% %s", 100 * leader->amounts[index] / step->total,
                 leader->frame->name);
-    struct formatted excess = format_excess(outlier->excess);
+    struct formatted excess = format_excess(table, outlier->excess);
     if (outlier->frame)
         fprintf(output, "  <- %s more than usual in %s", excess.text, outlier->frame->name);
     else if (outlier->excess)
-        fprintf(output, "  <- %s %s CPU time than usual", excess.text,
-                outlier->excess > 0 ? "more" : "less");
+        fprintf(output, "  <- %s %s%s than usual", excess.text,
+                outlier->excess > 0 ? "more" : "less",
+                table->counts_per_nanosecond ? "" : " CPU time");
     if (outlier->own_frame && outlier->own_frame != outlier->frame)
-        fprintf(output, ", %s in %s", format_excess(outlier->own_excess).text,
+        fprintf(output, ", %s in %s", format_excess(table, outlier->own_excess).text,
                 outlier->own_frame->name);
     fputc('\n', output);
 }
@@ -105,8 +112,7 @@ static void print_time_row(const struct table *table, size_t index, const struct
 static void print_time(const struct table *table)
 {
     const Steps *steps = table->steps;
-    const Profile *profile = table->request->profile;
-    g_autofree struct outlier *outliers = find_time_outliers(steps, MAX(profile->period, 1));
+    g_autofree struct outlier *outliers = find_time_outliers(steps, table->period);
     double highest_load = 1;
     bool has_states = false;
     for (size_t index = 0; index < steps->count; index++) {
@@ -117,7 +123,8 @@ static void print_time(const struct table *table)
     fprintf(table->output, "  %9s %9s", "from", "total");
     for (size_t state = 0; has_states && state < STATE_COUNT; state++)
         fprintf(table->output, " %9s", state_names[state]);
-    fprintf(table->output, " %6s %*s leading function\n", "load", BAR_WIDTH + 2, "");
+    fprintf(table->output, "%s %*s leading function\n",
+            table->counts_per_nanosecond ? "" : "   load", BAR_WIDTH + 2, "");
     for (size_t index = 0; index < steps->count; index++)
         print_time_row(table, index, &outliers[index], highest_load, has_states);
 }
@@ -194,6 +201,16 @@ static void print_memory(const struct table *table)
     }
 }
 
+static double counts_per_nanosecond(const Steps *steps)
+{
+    double counts = 0, time = 0;
+    for (size_t index = 0; index < steps->count; index++) {
+        counts += steps->each[index].shown;
+        time += steps->each[index].total;
+    }
+    return counts / MAX(time, 1);
+}
+
 bool write_timeline(const struct report_request *request, FILE *output, GError **error)
 {
     g_auto(Steps) steps = {0};
@@ -201,11 +218,14 @@ bool write_timeline(const struct report_request *request, FILE *output, GError *
         !steps_init(&steps, request, error))
         return false;
     struct table table = {request, request->profile->timeline, &steps, value_format_of(request),
-                          output};
+                          .output = output};
     if (table.timeline->kind == TIMELINE_MEMORY) {
         table.format.sample_unit = "bytes";
         print_memory(&table);
     } else {
+        table.period = timeline_period(request->profile);
+        if (!profile_counts_time(request->profile))
+            table.counts_per_nanosecond = counts_per_nanosecond(&steps);
         print_time(&table);
     }
     return true;

@@ -19,7 +19,9 @@ static void replace_values(Profile *profile, const struct graph_part *part)
 
 json_t *describe_call_graph(const struct report_request *request, const struct graph_part *part)
 {
-    g_autoptr(Profile) profile = profile_copy(request->profile);
+    Profile untimed = *request->profile;
+    untimed.timeline = NULL; /* it may be the larger part */
+    g_autoptr(Profile) profile = profile_copy(&untimed);
     if (part->values)
         replace_values(profile, part);
     if (part->own_code)

@@ -32,6 +32,13 @@ struct writer {
         pack_column((writer)->bytes, items, count);                                                \
     } while (0)
 
+/* The same for each `at.event` of a list. */
+#define PACK_EVENTS(writer, list, item)                                                            \
+    do {                                                                                           \
+        struct event_cursor at = events_in(list);                                                  \
+        PACK_EACH(writer, (list)->count, (event_next(&at), (item)));                               \
+    } while (0)
+
 static int64_t step_to(int64_t *last, int64_t next)
 {
     int64_t step = next - *last;
@@ -52,23 +59,23 @@ static int64_t page_length(const struct writer *writer, const struct event *even
     return event->length ? MAX(length, writer->tick) : 0;
 }
 
-static void pack_track(const struct writer *writer, const GArray *members, const GArray *events)
+static void pack_track(const struct writer *writer, const GArray *members,
+                       const TrackEvents *events)
 {
     pack_number(writer->bytes, members->len);
-    pack_number(writer->bytes, events->len);
+    pack_number(writer->bytes, events->list.count);
     PACK_EACH(writer, members->len, g_array_index(members, uint32_t, index));
     PACK_EACH(writer, members->len,
               profile_sample(writer->profile, member_sample(writer->order, members, index))
                   ->events->total);
 
-    const struct member_event *all = &g_array_index(events, struct member_event, 0);
+    const struct event_list *list = &events->list;
     int64_t time = 0, chain = 0;
-    PACK_EACH(writer, events->len, step_to(&time, page_time(writer, all[index].event.time)));
-    PACK_EACH(writer, events->len, all[index].member);
-    PACK_EACH(writer, events->len, page_length(writer, &all[index].event));
-    PACK_EACH(writer, events->len, all[index].event.value);
-    PACK_EACH(writer, events->len,
-              all[index].event.spans ? 2 * step_to(&chain, all[index].event.spans) + 1 : 0);
+    PACK_EVENTS(writer, list, step_to(&time, page_time(writer, at.event.time)));
+    PACK_EACH(writer, list->count, events->members[index]);
+    PACK_EVENTS(writer, list, page_length(writer, &at.event));
+    PACK_EVENTS(writer, list, at.event.value);
+    PACK_EVENTS(writer, list, at.event.spans ? 2 * step_to(&chain, at.event.spans) + 1 : 0);
 }
 
 static int64_t number_text(json_t *texts, struct lookup *numbers, const char *interned)
@@ -180,10 +187,10 @@ json_t *describe_timeline(const Profile *profile, const struct stacks *stacks, c
     struct writer writer = {profile, timeline, order, tick, bytes};
     g_autoptr(GPtrArray) tracks = track_members(profile, order);
     for (uint32_t track = 0; track < tracks->len; track++) {
-        g_autoptr(GArray) events = track_events(profile, order, tracks->pdata[track]);
-        pack_track(&writer, tracks->pdata[track], events);
+        g_auto(TrackEvents) events = track_events_of(profile, order, tracks->pdata[track]);
+        pack_track(&writer, tracks->pdata[track], &events);
         if (!is_memory)
-            stall_search_track(&stalls, track, tracks->pdata[track], events);
+            stall_search_track(&stalls, track, tracks->pdata[track], &events);
     }
     stall_search_finish(&stalls);
 

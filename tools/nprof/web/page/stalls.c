@@ -1,7 +1,6 @@
 #include "web/page/stalls.h"
 
 #include "report/states.h"
-#include "transform/measure.h"
 
 #include <math.h>
 
@@ -57,7 +56,7 @@ struct open_call {
 struct sweep {
     struct stall_search *search;
     uint32_t track;
-    const GArray *events;
+    const TrackEvents *events;
     size_t next; /* of those */
     struct call_tree tree;
     double density; /* the share of its life that the thread was sampled in */
@@ -76,20 +75,11 @@ static struct call_path *path_at(const struct call_tree *tree, uint32_t index)
 void stall_search_init(struct stall_search *search, const Profile *profile,
                        const struct stacks *stacks, const GArray *order, size_t event_count)
 {
-    double total = 0;
-    for (size_t index = 0; index < profile->samples->len; index++) {
-        const struct event_list *events = profile_sample(profile, index)->events;
-        total += events ? (double)events->total : 0;
-    }
-    struct measure period =
-        convert_measure((double)profile->period, profile->period_type.unit, "ns");
-    bool has_period = is_known_unit(profile->period_type.unit) && g_str_equal(period.unit, "ns") &&
-                      period.amount > 1;
     *search = (struct stall_search){
         .profile = profile,
         .stacks = stacks,
         .order = order,
-        .period = has_period ? period.amount : total / (double)MAX(event_count, 1),
+        .period = (double)timeline_period(profile),
         .chance_score = log((double)MAX(event_count, 1) / FALSE_ALARMS),
         .found = g_array_new(false, false, sizeof(struct stall)),
     };
@@ -170,11 +160,11 @@ static double share_nearby(const struct sweep *sweep, const struct open_call *ca
 {
     const size_t ends[][2] = {
         {call->first_event - MIN(call->first_event, NEIGHBOURS), call->first_event},
-        {sweep->next, MIN(sweep->next + NEIGHBOURS, sweep->events->len)}};
+        {sweep->next, MIN(sweep->next + NEIGHBOURS, sweep->events->list.count)}};
     size_t count = 0, same = 0;
     for (size_t side = 0; side < G_N_ELEMENTS(ends); side++) {
         for (size_t index = ends[side][0]; index < ends[side][1]; index++, count++) {
-            uint32_t member = g_array_index(sweep->events, struct member_event, index).member;
+            uint32_t member = sweep->events->members[index];
             size_t frame = sweep->tree.starts[member] + sweep->depth;
             same += frame < sweep->tree.starts[member + 1] &&
                     g_array_index(sweep->tree.frames, uint32_t, frame) == call->path;
@@ -230,16 +220,15 @@ static void close_call(struct sweep *sweep)
         add_stall(sweep->search->found, call->first_stall, stall);
 }
 
-static void follow_event(struct sweep *sweep, const struct member_event *next, uint32_t sample)
+static void follow_event(struct sweep *sweep, const struct event *event, uint32_t sample)
 {
     const struct stall_search *search = sweep->search;
     const struct sample *seen =
         profile_sample(search->profile, g_array_index(search->order, uint32_t, sample));
     if (!is_threads_own_time(search->profile, seen))
         return;
-    const struct event *event = &next->event;
     int64_t start = event->length ? event->time : event->time - event->value;
-    const size_t *starts = &sweep->tree.starts[next->member];
+    const size_t *starts = &sweep->tree.starts[sweep->events->members[sweep->next]];
     /* In a coarse window, the order of the stacks is unknown. */
     bool is_window =
         event->time < search->profile->timeline->coarse_until && event->value < event->length / 2;
@@ -284,7 +273,7 @@ static void drop_chance_stalls(const struct sweep *sweep, size_t first)
 }
 
 void stall_search_track(struct stall_search *search, uint32_t track, const GArray *members,
-                        const GArray *events)
+                        const TrackEvents *events)
 {
     struct sweep sweep = {
         .search = search, .track = track, .events = events, .tree = build_tree(search, members)};
@@ -293,10 +282,9 @@ void stall_search_track(struct stall_search *search, uint32_t track, const GArra
     sweep.calls = g_new(struct open_call, sweep.tree.greatest_depth);
     size_t first = search->found->len;
     /* The calls that are still open at the end have interrupted nothing, and are left. */
-    for (; sweep.next < events->len; sweep.next++) {
-        const struct member_event *next = &g_array_index(events, struct member_event, sweep.next);
-        follow_event(&sweep, next, g_array_index(members, uint32_t, next->member));
-    }
+    for (struct event_cursor at = events_in(&events->list); event_next(&at); sweep.next++)
+        follow_event(&sweep, &at.event,
+                     g_array_index(members, uint32_t, events->members[sweep.next]));
     drop_chance_stalls(&sweep, first);
     g_free(sweep.calls);
     g_array_unref(sweep.tree.paths);

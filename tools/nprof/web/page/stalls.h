@@ -34,7 +34,7 @@ void stall_search_deinit(struct stall_search *search);
 
 /* Adds one track's stalls to those found. */
 void stall_search_track(struct stall_search *search, uint32_t track, const GArray *members,
-                        const GArray *events);
+                        const TrackEvents *events);
 
 /* Leaves as many as a page can show, the highest score first. */
 void stall_search_finish(struct stall_search *search);

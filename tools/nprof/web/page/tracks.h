@@ -3,17 +3,19 @@
 
 #include "profile/timeline.h"
 
-struct member_event {
-    struct event event;
-    uint32_t member; /* an index into its track's members */
-};
-
 /* For each thread, a GArray of its samples (uint32_t), those with most events first. `order` is as
  * in Page. */
 GPtrArray *track_members(const Profile *profile, const GArray *order);
 
-/* The struct member_event of those samples, in time order. */
-GArray *track_events(const Profile *profile, const GArray *order, const GArray *members);
+/* The events of a track's samples, in time order. */
+typedef struct track_events {
+    struct event_list list;
+    uint32_t *members; /* for each, an index into the track's members */
+} TrackEvents;
+
+TrackEvents track_events_of(const Profile *profile, const GArray *order, const GArray *members);
+void track_events_deinit(TrackEvents *events);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrackEvents, track_events_deinit)
 
 /* The profile's index of a track's member. */
 static inline uint32_t member_sample(const GArray *order, const GArray *members, size_t member)

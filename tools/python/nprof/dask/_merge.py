@@ -25,7 +25,9 @@ def merge(
         keep_all_but_labels = [AS_THEY_ARE, "-show_interpreter", "-taghide=^(worker|thread)$"]
         save(others, make_report("-proto", keep_all_but_labels, [*total, *batch]))
         total = [others]
-    flags = [AS_THEY_ARE, "-tagadd=worker=(other)", *flags]
+    if total:
+        label = [AS_THEY_ARE, "-show_interpreter", "-tagadd=worker=(other)"]
+        save(others, make_report("-proto", label, total))
     parts = [*files[:labelled_workers], *total]
-    save(path, make_report(report_for(path) or "-proto", flags, parts))
+    save(path, make_report(report_for(path) or "-proto", [AS_THEY_ARE, *flags], parts))
     return parts
