@@ -1,7 +1,7 @@
 #include "cli/habits.h"
 
 #include "cli/flag.h"
-#include "load/fetch.h"
+#include "load/fetch/fetch.h"
 #include "load/recorded_files.h"
 #include "profile/diagnostics.h"
 #include "record/record.h"

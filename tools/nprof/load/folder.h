@@ -1,4 +1,4 @@
-/* Chooses among the files of a folder. */
+/* Lists the profiles in a folder. */
 #pragma once
 
 #include "read/origin.h"
@@ -20,9 +20,3 @@ enum origin_kind kind_of_sample_type(const char *sample_type);
  * up, so a folder with both gives one kind. Fails if there is no file. */
 bool folder_list_profiles(const char *folder, const struct folder_query *query, GPtrArray *paths,
                           GError **error);
-
-/* Adds the files whose sum answers the query to `paths`, and to `earlier` the heap dumps that must
- * be taken from that sum. Those are continuous profiling's; where it has left none, adds other
- * profiles to `names`, as a glob would. The arrays own their texts. Fails if there is no file. */
-bool folder_select(const char *folder, const struct folder_query *query, GPtrArray *paths,
-                   GPtrArray *names, GPtrArray *earlier, GError **error);

@@ -1,7 +1,7 @@
 #include "load/load.h"
 
-#include "load/fetch.h"
-#include "load/folder.h"
+#include "load/fetch/fetch.h"
+#include "load/live_folder.h"
 #include "load/runs.h"
 #include "load/timestamp.h"
 #include "load/unwind_tables.h"

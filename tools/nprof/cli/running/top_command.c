@@ -1,7 +1,7 @@
 #include "cli/running/commands.h"
 
 #include "cli/flag.h"
-#include "load/fetch.h"
+#include "load/fetch/fetch.h"
 #include "profile/diagnostics.h"
 #include "profile/timeline.h"
 #include "record/top/top.h"

@@ -4,6 +4,9 @@ nprof_SOURCES += \
 	%D%/descendants.c %D%/descendants.h \
 	%D%/ending.c %D%/ending.h \
 	%D%/member.c %D%/member.h \
+	%D%/reports.c %D%/reports.h \
+	%D%/roster.c %D%/roster.h \
+	%D%/starting.c %D%/starting.h \
 	%D%/inject/code_aarch64.S %D%/inject/code_x86_64.S \
 	%D%/inject/filters.c %D%/inject/filters.h \
 	%D%/inject/inject.c %D%/inject/inject.h \

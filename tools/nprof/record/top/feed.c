@@ -1,6 +1,6 @@
 #include "record/top/feed.h"
 
-#include "load/fetch.h"
+#include "load/fetch/fetch.h"
 #include "profile/merge.h"
 #include "read/read.h"
 

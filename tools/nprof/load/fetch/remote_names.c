@@ -1,4 +1,4 @@
-#include "load/remote_names.h"
+#include "load/fetch/remote_names.h"
 
 #include "read/read.h"
 

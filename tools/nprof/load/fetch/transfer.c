@@ -1,4 +1,4 @@
-#include "load/transfer.h"
+#include "load/fetch/transfer.h"
 
 #include "config.h"
 

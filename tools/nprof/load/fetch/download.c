@@ -1,6 +1,6 @@
-#include "load/download.h"
+#include "load/fetch/download.h"
 
-#include "load/transfer.h"
+#include "load/fetch/transfer.h"
 #include "profile/diagnostics.h"
 
 enum {

@@ -1,7 +1,7 @@
-#include "load/fetch.h"
+#include "load/fetch/fetch.h"
 
-#include "load/download.h"
-#include "load/remote_names.h"
+#include "load/fetch/download.h"
+#include "load/fetch/remote_names.h"
 #include "profile/diagnostics.h"
 #include "read/read.h"
 

@@ -1,7 +1,7 @@
 /* Asks a server of gperftools' kind, whose profiles hold bare addresses, for their names. */
 #pragma once
 
-#include "load/download.h"
+#include "load/fetch/download.h"
 #include "profile/profile.h"
 
 /* `profile` was read from `bytes`, and `request` is for the server's /symbol route. Returns `bytes`
