@@ -1,4 +1,4 @@
-"""many_workers.py PROFILE COUNT OUTPUT [FLAG...]: the client's side of a cluster too large to start.
+"""many_workers.py PROFILE COUNT OUTPUT [FLAG...]: the client of a cluster too large to start.
 
 Each worker answers with PROFILE under its own address. The later ones were the busier.
 """
