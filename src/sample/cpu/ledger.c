@@ -255,10 +255,18 @@ HOT int64_t ledger_weigh_perf(struct thread *thread, int64_t interval)
     return weigh(thread, interval, correction);
 }
 
+/* If so, the next of them has a better stack for the kernel's time than user code has. */
+static bool ticks_find_kernel(const struct thread *thread)
+{
+    int64_t found = thread->clock.ticks.kernel - thread->clock.kernel_base;
+    return found >= CORRECTION_TICKS * ledger.options.tick && !ledger_stays_in_user_code(thread);
+}
+
 HOT int64_t ledger_take_missed(struct thread *thread)
 {
     struct cpu_account *account = &thread->clock.account;
-    if (account->drift <= CORRECTION_TICKS * ledger.options.tick || !is_crowded_out(thread))
+    if (account->drift <= CORRECTION_TICKS * ledger.options.tick || ticks_find_kernel(thread) ||
+        !is_crowded_out(thread))
         return 0;
     int64_t missed = account->unweighed_ns > 0 ? account->unweighed_ns : 0;
     account->unweighed_ns -= missed;

@@ -38,7 +38,7 @@ void ledger_advance(struct thread *thread, int64_t reading);
 int64_t ledger_weigh_tick(struct thread *thread, int64_t interval);
 int64_t ledger_weigh_perf(struct thread *thread, int64_t interval);
 
-/* After a sample from perf: the periods in the kernel that ticks have missed on a crowded machine,
+/* After a sample from perf: the periods in the kernel that ticks keep missing on a crowded machine,
  * and that this stack is the best guess for. */
 int64_t ledger_take_missed(struct thread *thread);
 
