@@ -40,6 +40,13 @@ def longest_pause(python, threads, command):
         return 1000 * float(process.stdout.readline())
 
 
+def gdb_can_call_functions():
+    """memray needs that, and gdb 13 cannot on a processor with AMX."""
+    steps = ["set breakpoint pending on", "break exit", "run", "call (int) getpid()"]
+    command = ["gdb", "-nx", "-batch", *(f"-ex={step}" for step in steps), "true"]
+    return shutil.which("gdb") and run(command, check=False).returncode == 0
+
+
 def main():
     python = conda_environment("memray", "memray", "python=3.11") / "bin" / "python"
     py_spy = find_python("dask").with_name("py-spy")
@@ -53,7 +60,7 @@ def main():
             "py-spy record --native": [py_spy, "record", "-n", "-d1", "-fraw", "-o", out, "-p"],
             "nprof record -p -heap": [NPROF, "record", "-heap", "-seconds=0.2", "-o", out, "-p"],
         }
-        if shutil.which("gdb"):
+        if gdb_can_call_functions():
             tools["memray attach"] = [python, "-m", "memray", "attach", "-f", "-o", out]
         rows = []
         for name, command in tools.items():

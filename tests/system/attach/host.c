@@ -160,6 +160,7 @@ KEPT static void cramped(void)
     size_t size;
     pthread_getattr_np(pthread_self(), &attributes);
     pthread_attr_getstack(&attributes, (void **)&lowest, &size);
+    syscall(SYS_getpid); /* the lazy binder would need more than is left */
     rest();
     kept = alloca((char *)&size - lowest - 2000);
     for (;;)

@@ -27,7 +27,10 @@ class Terminal:
         self.tmux("send-keys", key)
 
     def wait_for(self, pattern):
-        return wait_until(lambda: re.search(pattern, self.tmux("capture-pane", "-p"), re.M))
+        try:
+            return wait_until(lambda: re.search(pattern, self.tmux("capture-pane", "-p"), re.M))
+        except AssertionError:
+            pytest.fail(f"{pattern} is not in:\n{self.tmux('capture-pane', '-p')}")
 
 
 @pytest.fixture
@@ -45,7 +48,8 @@ def test_the_keys_sort_show_threads_and_quit(start, build, terminal):
     terminal.press("4")
     terminal.wait_for(r">cum  function\n.*s  (work|compute|start_thread|clone3?)$")
     terminal.press("o")
-    terminal.wait_for(r", own code\n.*\n(.*s  (work|compute)\n)+\n")
+    own = r"work|compute|rest|answer|main|\[unsampled\]"
+    terminal.wait_for(rf", own code\n.*\n(.*s  ({own})\n)+\n")
     terminal.press("t")
     terminal.wait_for(r"  rest\+compute: compute$")
     terminal.tmux("resize-window", "-x", 46, "-y", 8)

@@ -79,9 +79,10 @@ def test_always_on_keeps_every_sample_on_a_slow_disk(writer, disk):
 
 @pytest.mark.parametrize("is_frozen_at_start", [False, True])
 def test_always_on_goes_on_while_the_disk_is_frozen(writer, disk, is_frozen_at_start):
+    """The kernel lets no process be reaped while a thread of it waits for FUSE."""
     disk.is_frozen = is_frozen_at_start
     settings = {"NPROF_ENABLE": 1, "NPROF_DIR": disk.path / "d", "NPROF_ROTATE": "100ms"}
-    steps = ["work", 0.3, "hold", 50, "shell", "true", "fork", "work", 0.1, "hold", 20]
+    steps = ["work", 0.3, "hold", 50, "read", "true", "fork", "work", 0.1, "hold", 20]
     with running(writer, "work", 0.1, "pause", *steps, "pause", **settings) as host:
         try:
             assert next_line(host) == "paused\n"

@@ -1,6 +1,7 @@
 /* Does what its arguments say, in order, and ignores the words that it does not know:
  *
  *     work SECONDS     hold MEGABYTES     shell COMMAND     user ID     chroot FOLDER
+ *     read COMMAND     waits for the end of its output, but not of its process
  *     fork             the child goes on, and the parent waits for it
  *     forks COUNT      children that each work and allocate a little, eight at a time
  *     pause            says so, and waits for a line
@@ -44,20 +45,23 @@ static void fork_many(int count)
 static int run(const char *word, const char *value)
 {
     int status;
+    pid_t child;
     if (!strcmp(word, "work"))
         work(atof(value));
     else if (!strcmp(word, "hold"))
         hold(atoi(value));
     else if (!strcmp(word, "shell"))
         return system(value);
+    else if (!strcmp(word, "read"))
+        return fgetc(popen(value, "r")) != EOF;
     else if (!strcmp(word, "user"))
         return setuid(atoi(value));
     else if (!strcmp(word, "chroot"))
         return chroot(value) || chdir("/");
     else if (!strcmp(word, "forks"))
         fork_many(atoi(value));
-    else if (!strcmp(word, "fork") && fork())
-        exit(wait(&status) < 0 || status);
+    else if (!strcmp(word, "fork") && (child = fork()))
+        exit(waitpid(child, &status, 0) < 0 || status);
     else if (!strcmp(word, "pause"))
         return puts("paused") < 0 || fflush(stdout) || getchar() != '\n';
     else if (!strcmp(word, "kill"))

@@ -25,7 +25,7 @@ calls = itertools.count(1)
 def rebuild_index():
     end = time.thread_time() + 0.25
     while time.thread_time() < end:
-        sorted(range(50_000), key=str)
+        sum(range(500_000))
 
 
 @app.get("/search")
