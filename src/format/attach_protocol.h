@@ -19,6 +19,7 @@
 
 #define ATTACH_FILE_PREFIX "nprof-"
 #define ATTACH_CONTROL_NAME ATTACH_FILE_PREFIX "attach"
+#define ATTACH_LIBRARY_PATH "/memfd:" ATTACH_CONTROL_NAME "/libnprof.so" /* as reports show it */
 #define ATTACH_THREAD_NAME "nprof-attach"
 
 /* Is part of every path to one of these memfds. The loader knows a library by the path that it was

@@ -48,7 +48,8 @@ int interpose_execve(__typeof__(execve) *next, const char *path, char *const arg
 {
     PRELOAD_ADAPT(environment, AT_FDCWD, .path = path);
     signal_set blocked = before_exec();
-    return exec_failed(blocked, next(path, arguments, environment));
+    int result = next(path, arguments, environment);
+    return exec_failed(blocked, result);
 }
 
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[])

@@ -60,7 +60,8 @@ def test_the_librarys_own_time_goes_by_its_name(start, output):
     )
     with recording(process.pid, output, "-heap", "-F=1000"):
         let_run(process.pid, 0.5)
-    assert "[libnprof.so]" in nprof("-traces", output).stdout
+    report = nprof("-traces", output)
+    assert "[libnprof.so]" in report.stdout and "cannot find" not in report.stderr
     assert "libnprof" not in nprof("-traces", "-own_code", "-focus=<module>", output).stdout
 
 

@@ -32,6 +32,7 @@ POINTERS = {
     "state.hooks.is_sample": "cpu_tick_is_sample",
     "state.hooks.moved": "move_timers",
     "exec": "execve",
+    "next": "raw_execve",  # or libc's execve
     "visit": "compare_id enter_unknown",
     "function": "lifecycle_finish lifecycle_before_exec lifecycle_after_exec lifecycle_after_fork",
     # The rows of struct source. No handler stops a heap profiler, but as the process ends.

@@ -1,5 +1,6 @@
 #include "symbolize/symbolize.h"
 
+#include "format/attach_protocol.h"
 #include "profile/diagnostics.h"
 #include "symbolize/binaries.h"
 #include "symbolize/cache.h"
@@ -271,8 +272,10 @@ static void apply_jobs(Profile *profile, const struct batch *batch)
     for (guint i = 0; i < batch->jobs->len; i++) {
         const struct job *job = batch->jobs->pdata[i];
         const char *path = job->mapping->path;
-        /* No user can supply the vDSO, and a profile that came with names needs no files. */
+        /* No user can supply the vDSO or the library that an attach loaded, and a profile that came
+         * with names needs no files. */
         bool is_wanted = job->lacks_names && !g_str_equal(path, VDSO_PATH) &&
+                         !g_str_equal(path, ATTACH_LIBRARY_PATH) &&
                          (!job->mapping->has_functions || batch->options->force);
         if (job->warning && (is_wanted || job->is_binary))
             warn_user("%s", job->warning);

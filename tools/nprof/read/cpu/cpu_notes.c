@@ -144,7 +144,7 @@ static void read_module(CpuNotes *notes, const struct words *words)
     };
     /* Attaching loads the library from a memfd. With its usual name, it is known for ours. */
     if (g_str_has_prefix(mapping.path, "/memfd:" ATTACH_CONTROL_NAME " "))
-        mapping.path = profile_intern(notes->profile, "/memfd:" ATTACH_CONTROL_NAME "/libnprof.so");
+        mapping.path = profile_intern(notes->profile, ATTACH_LIBRARY_PATH);
     profile_add_mapping(notes->profile, &mapping);
     clock_evidence_add_mapping(&notes->clock, &mapping);
 }
