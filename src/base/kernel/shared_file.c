@@ -5,7 +5,7 @@
 
 enum {
     /* Such a lock is taken at the start, and a server may have a million descriptors. */
-    SEARCHED_DESCRIPTORS = 256,
+    SEARCHED_DESCRIPTORS = 64,
     COMPARED_LENGTH = 200
 };
 

@@ -23,7 +23,7 @@ ROOTS = """signals_receive relay_receive enter_host_stack
 SAFE = """_exit _Fork clock_gettime close dup2 execve fexecve pthread_self pthread_sigmask sigaction
     signal sigprocmask memchr memcmp memcpy memmove memset strchr strcmp strlen strncmp strnlen
     strrchr strspn strcspn strstr geteuid __errno_location __popcountdi2 __udivti3 __stack_chk_fail
-    __sigaction getauxval dup fstat setuid memrchr mempcpy"""
+    __sigaction getauxval dup fstat setuid memrchr mempcpy syscall"""
 
 # Where each call through a pointer leads. One that is not listed counts as unsafe.
 POINTERS = {
