@@ -67,21 +67,29 @@ bool memory_ends_are_readable(uintptr_t start, size_t size)
            (last / SMALL_PAGE == start / SMALL_PAGE || memory_is_readable(last));
 }
 
+/* Returns the new address, or NULL. */
+static void *enlarge(const struct buffer *buffer, size_t capacity)
+{
+    struct buffer place = {memory_map(capacity), capacity};
+    if (place.data && system_call(SYS_mremap, buffer->data, buffer->capacity, capacity,
+                                  MREMAP_MAYMOVE | MREMAP_FIXED, place.data) >= 0)
+        return place.data;
+    /* Near RLIMIT_AS there may be room only if the kernel picks the place. */
+    buffer_deinit(&place);
+    long address =
+        system_call(SYS_mremap, buffer->data, buffer->capacity, capacity, MREMAP_MAYMOVE);
+    return address < 0 ? NULL : (void *)address;
+}
+
 RARE static bool grow(struct buffer *buffer, size_t capacity)
 {
     capacity =
         round_up(capacity > 2 * buffer->capacity ? capacity : 2 * buffer->capacity, BLOCK_SIZE);
-    struct buffer larger = {memory_map(capacity), capacity};
-    if (!larger.data)
+    void *data = buffer->data ? enlarge(buffer, capacity) : memory_map(capacity);
+    if (!data)
         return false;
-    if (!buffer->data) {
-        system_call(SYS_madvise, larger.data, capacity, MADV_DONTFORK);
-    } else if (system_call(SYS_mremap, buffer->data, buffer->capacity, capacity,
-                           MREMAP_MAYMOVE | MREMAP_FIXED, larger.data) < 0) {
-        buffer_deinit(&larger);
-        return false;
-    }
-    *buffer = larger;
+    system_call(SYS_madvise, data, capacity, MADV_DONTFORK);
+    *buffer = (struct buffer){data, capacity};
     return true;
 }
 

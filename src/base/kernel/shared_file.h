@@ -1,6 +1,6 @@
 /* Reads a file that the host may hold an fcntl lock on, as some lock their own program to run only
  * once. Closing any descriptor for that file would release the lock, so where the host has it open,
- * we use the host's. The tool compiles this too. Signal-safe. */
+ * we use the host's. The tool compiles this too, without file.c. Signal-safe. */
 #pragma once
 
 #include <stdbool.h>

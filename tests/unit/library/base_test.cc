@@ -1,9 +1,11 @@
 #include "shims.h"
 
+#include <fstream>
 #include <gtest/gtest.h>
 #include <random>
 #include <regex.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <thread>
 #include <unistd.h>
 
@@ -117,6 +119,21 @@ TEST(Memory, ABufferKeepsItsContentWhenItGrowsOrCannot)
     EXPECT_FALSE(buffer_reserve(&block, size_t(1) << 60));
     EXPECT_STREQ(static_cast<char *>(block.data), "kept");
     buffer_deinit(&block);
+}
+
+static bool grows_under_a_limit(size_t size)
+{
+    buffer block{};
+    size_t pages = 0;
+    if (!buffer_reserve(&block, size) || !(std::ifstream("/proc/self/statm") >> pages))
+        return false;
+    rlimit limit{pages * getpagesize() + size * 3 / 2, RLIM_INFINITY};
+    return setrlimit(RLIMIT_AS, &limit) == 0 && buffer_reserve(&block, 2 * size);
+}
+
+TEST(Memory, ABufferNeedsNoMoreAddressSpaceThanItGrowsBy)
+{
+    EXPECT_EXIT(_exit(!grows_under_a_limit(size_t(64) << 20)), testing::ExitedWithCode(0), "");
 }
 
 TEST(Memory, AnArenasPiecesAreZeroedAlignedAndApart)
