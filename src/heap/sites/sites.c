@@ -21,6 +21,16 @@ void sites_remove(struct sites *sites, uint32_t site)
     sites->first_removed = site;
 }
 
+bool sites_init_table(const struct sites *sites, struct encoder *table,
+                      const struct format_process *process)
+{
+    if (!encoder_init(table, 0, process, &sites->origin, sites->limits.max_size / 2))
+        return false;
+    /* The room bounds these, and a late leak must keep its own. */
+    table->thread_names = table->label_texts = SIZE_MAX;
+    return true;
+}
+
 bool sites_init(struct sites *sites, const struct profile_origin *origin, struct site_limits limits)
 {
     *sites = (struct sites){
@@ -30,7 +40,7 @@ bool sites_init(struct sites *sites, const struct profile_origin *origin, struct
                                      .process_id = current_process_id(),
                                      .start_time = time_now(CLOCK_REALTIME)};
     struct encoder *encoder = &sites->permanent;
-    if (!encoder_init(encoder, 0, &process, origin, limits.max_size / 2) || !sites_add(sites)) {
+    if (!sites_init_table(sites, encoder, &process) || !sites_add(sites)) {
         sites_deinit(sites);
         return false;
     }

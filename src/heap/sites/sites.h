@@ -54,6 +54,10 @@ bool sites_init(struct sites *sites, const struct profile_origin *origin,
                 struct site_limits limits);
 void sites_deinit(struct sites *sites);
 
+/* For the permanent table or a temporary one. Each may take half of the profile's room. */
+bool sites_init_table(const struct sites *sites, struct encoder *table,
+                      const struct format_process *process);
+
 /* NULL until there is a temporary table. */
 static inline struct encoder *sites_temporary(const struct sites *sites)
 {

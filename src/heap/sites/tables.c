@@ -84,7 +84,7 @@ static bool copy_holders(struct sites *sites, struct temporary_table *into)
     const struct encoder *from = sites_temporary(sites);
     struct encoder *encoder = &into->encoder;
     /* A quota that ran out would make two sites one. */
-    encoder->thread_ids = encoder->thread_names = encoder->label_texts = SIZE_MAX;
+    encoder->thread_ids = SIZE_MAX;
     for (struct site_record record = {0}, last = {0}; records_next(from, &record); last = record) {
         if (!record.number || is_idle(sites, record.number - 1))
             continue;
@@ -95,8 +95,6 @@ static bool copy_holders(struct sites *sites, struct temporary_table *into)
         record_table_words(&encoder->table)[position] = record.number;
     }
     encoder->thread_ids = MAX_THREAD_IDS;
-    encoder->thread_names = MAX_THREAD_NAMES;
-    encoder->label_texts = MAX_LABEL_TEXTS;
     return true;
 }
 
@@ -120,8 +118,7 @@ static void renew_temporary_table(struct sites *sites)
     /* A dump leaves out its notes of the process. But it has its strings, and the command's id
      * must mean the same as in the permanent table. */
     if (!buffer_reserve(&fresh, sizeof(struct temporary_table)) ||
-        !encoder_init(fresh.data, 0, &(struct format_process){0}, &sites->origin,
-                      sites->limits.max_size / 2) ||
+        !sites_init_table(sites, fresh.data, &(struct format_process){0}) ||
         (old->data && !copy_holders(sites, fresh.data))) {
         free_table(&fresh);
         return;
@@ -132,13 +129,18 @@ static void renew_temporary_table(struct sites *sites)
     *old = fresh;
 }
 
-/* A sweep costs what it keeps, so the table may double before the next. */
+/* A sweep costs what it keeps, so the table may double before the next, but not fill up. */
 static void sweep(struct sites *sites)
 {
     hand_over_history(sites);
     renew_temporary_table(sites);
     const struct encoder *encoder = sites_temporary(sites);
-    sites->bytes_until_sweep = encoder ? sites->limits.site_room + bytes_in(encoder) : 0;
+    sites->bytes_until_sweep = 0;
+    if (encoder) {
+        size_t used = bytes_in(encoder), whole = encoder->table.max_length * sizeof(uint64_t);
+        size_t spare = whole > used ? (whole - used) / 2 : 0;
+        sites->bytes_until_sweep = sites->limits.site_room + (used < spare ? used : spare);
+    }
 }
 
 void tables_sweep(struct sites *sites)
@@ -180,13 +182,13 @@ uint32_t tables_allocate(struct sites *sites, const struct sample *sample,
 
     uint32_t temporary = NO_SITE, unused;
     uint32_t permanent = try_detail(sites, sample, DETAIL_ALL, amount.bytes, &temporary);
-    if (temporary == NO_SITE)
-        return count(sites, permanent, amount);
     uint32_t holder = permanent == NO_SITE ? temporary : permanent;
     for (enum detail detail = DETAIL_STACK; permanent == NO_SITE && detail < DETAIL_COUNT; detail++)
         permanent = try_detail(sites, sample, detail, amount.bytes, &unused);
-    sites_at(sites, temporary)->counted_at = count(sites, permanent, amount);
-    return holder;
+    permanent = count(sites, permanent, amount);
+    if (temporary != NO_SITE)
+        sites_at(sites, temporary)->counted_at = permanent;
+    return holder == NO_SITE ? permanent : holder;
 }
 
 uint32_t tables_allocate_permanently(struct sites *sites, const struct sample *sample,

@@ -90,10 +90,10 @@ def test_profiles_with_different_options_run_together(play):
     assert amounts("sparse")["leak"] != 32 * MB
 
 
-def test_stacks_past_the_size_limit_are_counted_as_lost(play):
+def test_stacks_past_the_size_limit_keep_their_leaf_and_are_marked(play):
     play("many_stacks", {**EXACT, "NPROF_MAX_SIZE": "32K"})
-    kept, lost = only(amounts(), "leak", "[lost: size limit]")
-    assert kept > 0 and lost > 0 and kept + lost == 200 * 1000
+    whole, cut, leaf = only(amounts(), "main", "[other stacks]", "leak")
+    assert whole > 0 and cut > 0 and whole + cut == leaf == 200 * 1000
 
 
 def test_blocks_past_the_size_limit_are_reported(play):

@@ -46,6 +46,15 @@ def test_blocks_and_the_peak_keep_their_whole_sites(rounds):
     assert amounts(rounds[3], "inuse_space", f"-base={rounds[1]}")["leak"] == 3 * MB
 
 
+@pytest.mark.parametrize("size, depth", [("", 0), ("1M", 30)], ids=["labels", "nearly full"])
+def test_every_leak_keeps_its_stack_and_label(tmp_path, size, depth):
+    flags = "-fno-optimize-sibling-calls", "-fno-builtin"
+    program = compile_program(PROGRAMS / "leaks_now_and_then.c", tmp_path / "host", *LINK, *flags)
+    run([program, 35000, depth], env={**SMALL, "NPROF_MAX_SIZE": size})
+    assert amounts(None, "inuse_space", r"-tagfocus=request=^r\d+$")["take"] == 700 * 1000
+    assert amounts(None, "alloc_space")["take"] == 35000 * 1000
+
+
 def test_a_late_library_is_named_and_so_is_the_command(rounds):
     assert amounts(rounds[3])["plugin_work"] == 5000
     assert f"endless {REQUESTS} " in nprof("-raw", rounds[3]).stdout
