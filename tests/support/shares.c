@@ -107,6 +107,12 @@ static void *serve(void *time)
     return NULL;
 }
 
+static void await_request(void)
+{
+    static unsigned seed;
+    usleep(rand_r(&seed) % 1500);
+}
+
 static void serve_in_thread(double time)
 {
     pthread_t thread;
@@ -151,8 +157,10 @@ int main(int count, char **arguments)
         else if (strcmp(kind, "short") == 0)
             in_threads(0.0005, 0.0015);
         else if (strcmp(kind, "threads") == 0)
-            serve_in_thread(0.002);
+            await_request(), serve_in_thread(0.002);
         else if (strcmp(kind, "processes") == 0)
+            await_request(), serve_in_process(0.003);
+        else if (strcmp(kind, "back-to-back") == 0)
             serve_in_process(0.003);
         else if (strcmp(kind, "in-step") == 0)
             in_turn(0.00125, CYCLE);

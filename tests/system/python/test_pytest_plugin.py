@@ -72,7 +72,7 @@ import time
 def run_hook():
     end = time.thread_time() + 0.01
     while time.thread_time() < end:
-        pass
+        sum(range(2000))
 
 def pytest_pyfunc_call():
     run_hook()

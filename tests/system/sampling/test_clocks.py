@@ -80,6 +80,16 @@ def test_a_short_life_is_sampled_from_its_start(with_perf, shares, profile, kind
     assert found.error("first") + found.error("second") == approx(0, abs=0.2)
 
 
+@pytest.mark.parametrize("verdict", ["allowed", "refused"])
+def test_equal_lives_back_to_back_are_right_or_warned_of(with_perf, shares, profile, verdict):
+    prefix = ["nice", "-n", -20, with_perf, verdict]
+    found = preloaded(shares, profile, "back-to-back", 2, 250, prefix)
+    if "may be in the wrong functions" in found.report:
+        assert "refused" in found.clock
+    else:
+        assert abs(found.share_error) < 4 * found.deviation(TICK) + 0.05 * (verdict == "refused")
+
+
 def test_without_perf_each_tick_weighs_several_periods(with_perf, shares, profile):
     found = preloaded(shares, profile, "unequal", 0.6, 5000, [with_perf, "refused"])
     assert found.shown["second"] == approx(0.45, abs=0.015)
