@@ -54,7 +54,10 @@ def test_the_heap_has_what_was_allocated_meanwhile(start, build, output):
     assert sum(value for stack, value in found.items() if "leak" in stack) > 25 << 20
 
 
-def test_the_librarys_own_time_goes_by_its_name(start, output):
+def test_the_librarys_own_time_goes_by_its_name(start, output, monkeypatch, tmp_path):
+    # Our cache or perf's may have met this build, and would give the names of its functions.
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     process = start(
         DEBIAN, "-c", "print('ready', flush=True)\nwhile True: [str(n) for n in range(999)]"
     )
