@@ -168,9 +168,9 @@ class Stress(LineByLine):
     is_all_profiled = False
     OPERATIONS = """
         context=2000 cpu=20 dynlib=20 fork=100 futex=2000 itimer=50 longjmp=100 malloc=20000 mmap=5
-        nanosleep=50 pipe=5000 poll=500 pthread=500 sigchld=100 sigfpe=10000 signal=10000
-        sigpending=10000 sigpipe=1000 sigsegv=10000 sigsuspend=2000 switch=5000 timer=2000
-        timerfd=2000 vfork=100 wait=100
+        mincore=2000 nanosleep=50 pipe=5000 poll=500 pthread=500 sigchld=100 sigfpe=10000
+        signal=10000 sigpending=10000 sigpipe=1000 sigsegv=10000 sigsuspend=2000 switch=5000
+        timer=2000 timerfd=2000 vfork=100 wait=100
     """
     LIMITS = "--malloc-bytes 16K --malloc-max 1024 --mmap-bytes 4M --pthread-max 32"
 
