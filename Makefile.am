@@ -10,7 +10,8 @@ AM_LIBTOOLFLAGS = --quiet
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = CHANGELOG.md bootstrap build-aux/aarch64-sysroot build-aux/abi build-aux/abi.suppressions \
-	build-aux/install-packages build-aux/packages build-aux/dist pyproject.toml
+	build-aux/install-packages build-aux/packages build-aux/dist build-aux/with-headroom \
+	pyproject.toml
 EXTRA_PROGRAMS =
 check_PROGRAMS =
 

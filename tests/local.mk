@@ -13,7 +13,7 @@ include %D%/unit/graph/local.mk
 TESTS_TO_RUN = tests/unit tests/system
 check-local: all
 	cd $(srcdir) && $(TEST_ENVIRONMENT) NPROF_UNIT_TESTS='$(check_PROGRAMS)' \
-		$(PYTHON) -m pytest -q -n auto $(PYTEST_FLAGS) $(TESTS_TO_RUN)
+		build-aux/with-headroom $(PYTHON) -m pytest -q -n auto $(PYTEST_FLAGS) $(TESTS_TO_RUN)
 
 test-programs: all $(check_PROGRAMS)
 
