@@ -43,3 +43,13 @@ def test_a_click_on_a_wait_leads_to_the_holder(reader, locked):
     reader.gesture("#stack-chart canvas", (0.6, 8), click=True)
     assert reader.choices()["selected"] == "culprit"
     assert "_start" in reader.gesture("#stack-chart canvas", (0.61, 8)), "the main thread"
+
+
+def test_a_filter_that_leaves_only_holders_has_locks_but_no_tracks(reader, locked):
+    reader.open(locked)
+    page = f"{reader.driver.current_url}#focus=culprit&label.lock=plain"
+    reader.visit(f"{page}&view=locks")
+    assert reader.find("#locks").is_displayed()
+    assert [row[2:] for row in reader.rows("#lock-list")] == [["plain", "culprit"]]
+    reader.find("#timeline-tab").click()
+    assert reader.text("#empty") == "No sample passes the filter."

@@ -65,11 +65,9 @@ function withSelection(scene) {
  * @param {Scene} scene
  * @param {ViewKind} view
  */
-function whyEmpty({ profile, slice, selected }, { needsSelection, showsAllTime }) {
+function whyEmpty({ slice, selected }, { needsSelection, hasSamples }) {
     const { filter } = slice;
-    const hasEvents = () =>
-        profile.timeline?.tracks.some((t) => t.members.some((s) => filter.passes[s]));
-    if (showsAllTime ? !hasEvents() : !slice.samples.length) {
+    if (hasSamples ? !hasSamples(filter) : !slice.samples.length) {
         if (filter.isActive) return "No sample passes the filter.";
         return slice.isFiltered ? "There are no samples in this range." : "There are no samples.";
     }

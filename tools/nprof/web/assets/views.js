@@ -5,6 +5,7 @@ import { flameView } from "./flame/flame_view.js";
 import { functionsView } from "./functions_view.js";
 import { graphView } from "./graph/graph_view.js";
 import { hasLocks, locksView } from "./locks/locks_view.js";
+import { hasEvents } from "./model/load.js";
 import { TO_CALLEES, TO_CALLERS } from "./model/tree.js";
 import { sourceView } from "./source_view.js";
 import { memoryView } from "./time/memory_view.js";
@@ -20,7 +21,8 @@ import { timelineView } from "./time/timeline_view.js";
  * @property {string} title
  * @property {(store: Store, profile: Profile) => import("./main.js").View} create
  * @property {boolean} [needsSelection] it shows one function
- * @property {boolean} [showsAllTime] it has something to show even for an empty slice
+ * @property {(filter: import("./model/filter.js").Filter) => boolean} [hasSamples] for a view that
+ *     shows more than the slice: other times, or other sample types
  * @property {(profile: Profile) => boolean} [isOffered] or always
  */
 
@@ -36,22 +38,28 @@ export const VIEWS = [
         id: "timeline",
         title: "Timeline",
         create: timelineView,
-        showsAllTime: true,
+        hasSamples: hasEvents,
         isOffered: ({ timeline }) => timeline?.isMemory === false,
     },
     {
         id: "slow",
         title: "Slow requests",
         create: slowView,
-        showsAllTime: true,
+        hasSamples: hasEvents,
         isOffered: ({ timeline }) => Boolean(timeline?.spans.tracks.some((track) => track >= 0)),
     },
     {
         id: "memory",
         title: "Memory",
         create: memoryView,
-        showsAllTime: true,
+        hasSamples: hasEvents,
         isOffered: ({ timeline }) => timeline?.isMemory === true,
     },
-    { id: "locks", title: "Locks", create: locksView, isOffered: hasLocks },
+    {
+        id: "locks",
+        title: "Locks",
+        create: locksView,
+        hasSamples: ({ passes }) => passes.includes(1),
+        isOffered: hasLocks,
+    },
 ];

@@ -37,6 +37,17 @@ export const sampleStates = oncePer((/** @type {Profile} */ profile) => {
 });
 
 /**
+ * Whether a filter leaves anything to draw over time.
+ * @param {import("./filter.js").Filter} filter
+ */
+export function hasEvents({ profile, passes }) {
+    const states = sampleStates(profile);
+    return (profile.timeline?.tracks || []).some(({ members }) =>
+        members.some((sample) => passes[sample] && states[sample] !== NO_LAYER)
+    );
+}
+
+/**
  * Each sample's layer.
  * @param {import("./filter.js").Filter} filter
  * @param {Uint8Array | null} marked functions
