@@ -1,10 +1,11 @@
-"""The Locks view, and the way from a wait to its holder, on a real recording."""
+"""The Locks view, and the way from a wait to its holder."""
 
 import pytest
 from selenium.webdriver import Keys
 
 from support.build import compile_program
 from support.locks import SUPPORT, by_lock
+from support.profiles import proto_profile
 from system.locks.test_locks import KINDS, record
 from system.web.test_page import number
 
@@ -53,3 +54,16 @@ def test_a_filter_that_leaves_only_holders_has_locks_but_no_tracks(reader, locke
     assert [row[2:] for row in reader.rows("#lock-list")] == [["plain", "culprit"]]
     reader.find("#timeline-tab").click()
     assert reader.text("#empty") == "No sample passes the filter."
+
+
+def test_a_click_on_a_deep_frame_leaves_it_in_sight(reader, tmp_path):
+    stack = [f"call{depth}" for depth in reversed(range(100))]
+    samples = [(stack, values, {"lock": "table"}) for values in [(9, 0), (0, 9)]]
+    types = [(name, "nanoseconds") for name in ("wall", "blocking")]
+    (tmp_path / "deep").write_bytes(proto_profile(samples, types=types, default_type="wall"))
+    reader.open(tmp_path / "deep")
+    reader.find("#locks-tab").click()
+    reader.run("document.querySelector('#lock-holders').scrollTop = 1000")
+    reader.point(2, 0.5, click=True, flame="#lock-holders")
+    assert reader.text("#selected-name") == "call51"
+    assert reader.find("#lock-holders").get_property("scrollTop") == 1000

@@ -7,7 +7,7 @@ import { functionCosts } from "./model/costs.js";
 import { oncePer } from "./model/once.js";
 import { searchFor } from "./model/patterns.js";
 import { loadProfile } from "./model/profile.js";
-import { Slice, sliceKey } from "./model/slice.js";
+import { sliceFor } from "./model/slice.js";
 import { Store } from "./state.js";
 import { showHeader, showSummary } from "./summary.js";
 import { setUpStrip } from "./time/strip.js";
@@ -18,7 +18,7 @@ import { VIEWS } from "./views.js";
  * @typedef {object} Scene everything that a view draws from
  * @property {import("./model/profile.js").Profile} profile
  * @property {import("./state.js").State} state
- * @property {Slice} slice
+ * @property {import("./model/slice.js").Slice} slice
  * @property {number} selected a function, or -1
  * @property {Uint8Array | null} matches which functions the search found
  *
@@ -33,10 +33,7 @@ import { VIEWS } from "./views.js";
  * @returns {Scene}
  */
 function sceneFor(profile, state, previous) {
-    const isSame = previous && previous.slice.key === sliceKey(state);
-    const slice = isSame
-        ? previous.slice
-        : new Slice(profile, state, previous && previous.slice.filter);
+    const slice = sliceFor(profile, state, previous?.slice);
     const selected = profile.functionByName.get(state.selected);
     const isSameSearch = previous && previous.state.search === state.search;
     let matches = isSameSearch ? previous.matches : null;

@@ -3,13 +3,14 @@
 import { element, part } from "../dom.js";
 import { Flame } from "../flame/flame.js";
 import { labelOf } from "../model/profile.js";
-import { Slice } from "../model/slice.js";
+import { sliceFor } from "../model/slice.js";
 import { ALL_FUNCTIONS, TO_CALLEES } from "../model/tree.js";
 import { RowTable, costCells } from "../table.js";
 import { innermostOwnFunction } from "./waits.js";
 
 /**
  * @typedef {import("../main.js").Scene} Scene
+ * @typedef {import("../model/slice.js").Slice} Slice
  *
  * @typedef {object} LockRow
  * @property {string} name
@@ -74,11 +75,17 @@ export function locksView(store, profile) {
         return { ...side, flame };
     });
 
+    /** @type {Slice[]} each side's, for all locks */
+    let wholes = [];
+    /** @type {Slice[]} for the chosen one. A flame graph keeps its place while its slice stays. */
+    const parts = [];
+
     return (scene) => {
         const { state } = scene;
-        const [holders, waiters] = sides.map(
-            ({ type }) => new Slice(profile, { ...state, type }, scene.slice.filter)
+        wholes = sides.map(({ type }, side) =>
+            sliceFor(profile, { ...state, type }, wholes[side], scene.slice.filter)
         );
+        const [holders, waiters] = wholes;
         rows = lockRows(holders, waiters);
         const chosen = rows.find(({ name }) => name === state.lock) || rows[0];
         table.showRows([...rows.keys()], (index) => {
@@ -93,8 +100,9 @@ export function locksView(store, profile) {
             return row;
         });
         const labels = new Map([...state.labels, ["lock", chosen?.name || ""]]);
-        for (const { id, type, title, flame } of sides) {
-            const slice = new Slice(profile, { ...state, type, labels }, null);
+        for (const [side, { id, type, title, flame }] of sides.entries()) {
+            const slice = sliceFor(profile, { ...state, type, labels }, parts[side]);
+            parts[side] = slice;
             slice.total = holders.total;
             part(`${id}-title`).textContent = chosen
                 ? `${title} ${chosen.name}`

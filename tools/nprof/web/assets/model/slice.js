@@ -20,7 +20,7 @@ const ROUNDING_ERROR = 1e-13; // of a sum of scaled weights, as a share of the t
  * Equal for two states exactly when they have the same slice.
  * @param {State} state
  */
-export function sliceKey(state) {
+function sliceKey(state) {
     const { type, side, code, range, span, slower } = state;
     return JSON.stringify([type, side, code, range, span, slower, filterKey(state)]);
 }
@@ -180,4 +180,14 @@ export class Slice {
     amountAndShare(value) {
         return `${this.amount(value)} (${this.share(value)})`;
     }
+}
+
+/**
+ * @param {Profile} profile
+ * @param {State} state
+ * @param {Slice | null | undefined} earlier is used again if it fits the state
+ * @param {Filter | null} filter the same
+ */
+export function sliceFor(profile, state, earlier, filter = earlier?.filter || null) {
+    return earlier?.key === sliceKey(state) ? earlier : new Slice(profile, state, filter);
 }

@@ -6,7 +6,7 @@ import { Flame } from "../flame/flame.js";
 import { formatDuration, formatMoment, parseDuration } from "../model/durations.js";
 import { LAYER_NAMES, NO_LAYER, sampleStates } from "../model/load.js";
 import { withOwnCodeOnly } from "../model/own_code.js";
-import { Slice, sliceKey } from "../model/slice.js";
+import { sliceFor } from "../model/slice.js";
 import { spansByKey, suggestThreshold, thresholdText, visitSpanEvents } from "../model/spans.js";
 import { ALL_FUNCTIONS, TO_CALLEES, pathOf } from "../model/tree.js";
 import { RowTable } from "../table.js";
@@ -15,6 +15,7 @@ import { showHistogram } from "./histogram.js";
 /**
  * @typedef {import("../main.js").Scene} Scene
  * @typedef {import("../model/profile.js").Profile} Profile
+ * @typedef {import("../model/slice.js").Slice} Slice
  * @typedef {import("../model/timeline.js").Timeline} Timeline
  * @typedef {Map<number, number>} Times nanoseconds by sample
  */
@@ -140,8 +141,7 @@ class SlowView {
             this.threshold = slice.threshold;
         } else if (slice.span < 0) {
             const wanted = { ...state, slower: thresholdText(this.threshold), side: "change" };
-            const known = this.suggested?.key === sliceKey(wanted) ? this.suggested : null;
-            slice = this.suggested = known || new Slice(profile, wanted, slice.filter);
+            slice = this.suggested = sliceFor(profile, wanted, this.suggested, slice.filter);
         }
         const { key, length } = this.threshold;
         this.menu.selectedIndex = this.keys.indexOf(key);
