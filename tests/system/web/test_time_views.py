@@ -202,3 +202,10 @@ def test_a_page_with_very_many_samples_keeps_their_sums_and_their_picture(reader
     for text in ["159.999s:160.031s", "1.003s:400.002s"]:
         reader.totals([{"range": text}])
         assert_same_as_top(reader.costs(), top(f"-range={text}", tmp_path / "profile"))
+
+
+def test_slow_requests_pass_a_filter_though_an_inner_label_is_hidden(reader, stalling):
+    reader.open("-taghide=route", stalling)
+    reader.press("8")
+    reader.type("#focus", "scan_all")
+    assert [row[2] for row in reader.rows("#slow-list")] == ["200ms"] * 3

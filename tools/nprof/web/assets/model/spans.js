@@ -77,18 +77,26 @@ export function spanOfChains({ linkSpans, linkNexts }, isWanted) {
 }
 
 /**
+ * Tells the spans of a key. Those that are not shown have none, whatever their number says.
+ * @param {Timeline} timeline
+ * @param {string} key
+ * @returns {(span: number) => boolean}
+ */
+export function keyTest({ spans: { tracks, keys }, spanTexts }, key) {
+    const number = spanTexts.indexOf(key);
+    return (span) => tracks[span] >= 0 && keys[span] === number;
+}
+
+/**
  * The chains with a span of the key that is over the threshold, or with one that is not.
  * @param {Timeline} timeline
  * @param {Threshold} threshold
  * @param {boolean} isSlow
  */
 export function chainsBySpeed(timeline, { key, length }, isSlow) {
-    const { tracks, keys, lengths } = timeline.spans;
-    const number = timeline.spanTexts.indexOf(key);
-    return spanOfChains(
-        timeline,
-        (span) => tracks[span] >= 0 && keys[span] === number && lengths[span] > length === isSlow
-    );
+    const { lengths } = timeline.spans;
+    const hasKey = keyTest(timeline, key);
+    return spanOfChains(timeline, (span) => hasKey(span) && lengths[span] > length === isSlow);
 }
 
 /**

@@ -7,7 +7,8 @@ import { formatDuration, formatMoment, parseDuration } from "../model/durations.
 import { LAYER_NAMES, NO_LAYER, sampleStates } from "../model/load.js";
 import { withOwnCodeOnly } from "../model/own_code.js";
 import { sliceFor } from "../model/slice.js";
-import { spansByKey, suggestThreshold, thresholdText, visitSpanEvents } from "../model/spans.js";
+import { keyTest, spansByKey, visitSpanEvents } from "../model/spans.js";
+import { suggestThreshold, thresholdText } from "../model/spans.js";
 import { ALL_FUNCTIONS, TO_CALLEES, pathOf } from "../model/tree.js";
 import { RowTable } from "../table.js";
 import { showHistogram } from "./histogram.js";
@@ -79,11 +80,10 @@ function stateCell(profile, times, length, longest) {
  * @param {string} key
  */
 function spansIn(timeline, { range, filter }, key) {
-    const { starts, lengths, keys } = timeline.spans;
-    const number = timeline.spanTexts.indexOf(key);
+    const { starts, lengths } = timeline.spans;
     const isLeft = new Uint8Array(starts.length).fill(Number(!filter.isActive));
     if (filter.isActive) {
-        const hasKey = (/** @type {number} */ span) => keys[span] === number;
+        const hasKey = keyTest(timeline, key);
         visitSpanEvents(timeline, filter.passes, hasKey, (span) => (isLeft[span] = 1));
     }
     const { from = -Infinity, to = Infinity } = range || {};
