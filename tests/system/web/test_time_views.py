@@ -209,3 +209,26 @@ def test_slow_requests_pass_a_filter_though_an_inner_label_is_hidden(reader, sta
     reader.press("8")
     reader.type("#focus", "scan_all")
     assert [row[2] for row in reader.rows("#slow-list")] == ["200ms"] * 3
+
+
+def test_the_url_alone_says_which_requests_are_slow(reader, stalling):
+    def shown():
+        return [reader.find(box).get_property("value") for box in ("#slow-key", "#slow-length")]
+
+    reader.open(stalling)
+    reader.press("8")
+    at_first = shown()
+    reader.replace("#slow-length", "300ms")
+    reader.driver.back()
+    assert shown() == at_first
+
+    reader.totals([{"view": "slow", "slower": "route=0.3s"}])
+    reader.find("#slow-list td").click()
+    reader.visit(reader.driver.current_url)
+    assert shown() == ["route", "300ms"] and "/<save>" in reader.text("#slow-list .selected")
+
+
+def test_a_threshold_that_cannot_apply_is_explained(reader, stalling):
+    reader.open(stalling)
+    for problem in reader.totals([{"slower": text} for text in ["1s", "route=x", "rout=1s"]]):
+        assert "not applied" in problem

@@ -35,6 +35,7 @@ PAGE_MODULES = \
 	%D%/assets/model/profile.js \
 	%D%/assets/model/own_code.js \
 	%D%/assets/model/spans.js \
+	%D%/assets/model/threshold.js \
 	%D%/assets/model/filter.js \
 	%D%/assets/model/slice.js \
 	%D%/assets/model/load.js \

@@ -5,7 +5,8 @@ import { parseDuration } from "./durations.js";
 import { Filter, filterKey } from "./filter.js";
 import { formatAmount, formatShare } from "./format.js";
 import { withOwnCodeOnly } from "./own_code.js";
-import { chainsBySpeed, parseThreshold, spanOfChains } from "./spans.js";
+import { spanOfChains } from "./spans.js";
+import { chainsBySpeed, parseThreshold } from "./threshold.js";
 import { amountsIn } from "./timeline.js";
 
 /**
@@ -61,13 +62,18 @@ export class Slice {
         this.range = timeline && parseRange(state.range, timeline);
         const isShown = timeline && state.span && timeline.spans.tracks[Number(state.span)] >= 0;
         this.span = isShown ? Number(state.span) : -1;
-        this.threshold = timeline && !isShown ? parseThreshold(state.slower) : null;
+        const threshold = timeline && parseThreshold(timeline, state.slower);
+        this.threshold = isShown ? null : threshold;
         const isNarrowed = Boolean(this.range || isShown || this.threshold);
         this.isFiltered = this.filter.isActive || isNarrowed;
-        const isRangeBad = state.range && !this.range;
-        this.problem =
-            this.filter.problem ||
-            (isRangeBad ? `${state.range} is no range within this profile: not applied.` : "");
+        const problems = [this.filter.problem];
+        if (state.range && !this.range) {
+            problems.push(`${state.range} is no range within this profile: not applied.`);
+        }
+        if (state.slower && !threshold) {
+            problems.push(`${state.slower} is no KEY=DURATION for this profile: not applied.`);
+        }
+        this.problem = problems.filter(Boolean).join("\n");
 
         const named = profile.types.findIndex(({ name }) => name === state.type);
         this.typeIndex = named < 0 ? profile.defaultType : named;

@@ -1,18 +1,9 @@
 /* Spans: a label's value, from when it was set until it changed. Only those that a sample fell in
  * are known. */
 
-import { exactDuration, parseDuration } from "./durations.js";
 import { oncePer } from "./once.js";
 
-/**
- * @typedef {import("./timeline.js").Timeline} Timeline
- * @typedef {{key: string, length: number}} Threshold as in -slower_than=KEY=DURATION
- */
-
-/* Slow spans are looked for among this share of the longest. */
-const LONGEST_SHARE = 0.5;
-const DISTINCTLY_LONGER = 2;
-const USUAL_SLOW_SHARE = 0.01;
+/** @typedef {import("./timeline.js").Timeline} Timeline */
 
 /* The spans of each key, the longest first. */
 export const spansByKey = oncePer((/** @type {Timeline} */ { spans, spanTexts }) => {
@@ -27,41 +18,6 @@ export const spansByKey = oncePer((/** @type {Timeline} */ { spans, spanTexts })
     for (const list of byKey.values()) list.sort((a, b) => spans.lengths[b] - spans.lengths[a]);
     return new Map([...byKey].sort((a, b) => b[1].length - a[1].length));
 });
-
-/**
- * Where the slow spans begin: at the widest gap among the longer ones, or else at the longest 1%.
- * @param {Timeline} timeline
- * @param {string} key
- * @returns {Threshold}
- */
-export function suggestThreshold(timeline, key) {
-    const sorted = spansByKey(timeline).get(key) || [];
-    const lengths = sorted.map((span) => Math.max(timeline.spans.lengths[span], 1));
-    let [slowCount, widest] = [Math.ceil(USUAL_SLOW_SHARE * lengths.length), DISTINCTLY_LONGER];
-    for (let count = 1; count <= LONGEST_SHARE * lengths.length; count++) {
-        const ratio = lengths[count - 1] / lengths[count];
-        if (ratio > widest) [slowCount, widest] = [count, ratio];
-    }
-    const [slow, rest = slow / DISTINCTLY_LONGER] = lengths.slice(slowCount - 1, slowCount + 1);
-    const middle = Math.sqrt(slow * rest);
-    const rounded = [1, 2, 3].map((digits) => Number(middle.toPrecision(digits)));
-    return { key, length: rounded.find((length) => rest < length && length < slow) || rest };
-}
-
-/**
- * @param {string} text
- * @returns {Threshold | null}
- */
-export function parseThreshold(text) {
-    const [, key, duration = ""] = /^(.*)=(.*)$/s.exec(text) || [];
-    const length = parseDuration(duration);
-    return length >= 0 ? { key, length } : null;
-}
-
-/** @param {Threshold} threshold */
-export function thresholdText({ key, length }) {
-    return `${key}=${exactDuration(length)}`;
-}
 
 /**
  * For each chain, the span in it that `isWanted`, plus 1; or 0.
@@ -85,18 +41,6 @@ export function spanOfChains({ linkSpans, linkNexts }, isWanted) {
 export function keyTest({ spans: { tracks, keys }, spanTexts }, key) {
     const number = spanTexts.indexOf(key);
     return (span) => tracks[span] >= 0 && keys[span] === number;
-}
-
-/**
- * The chains with a span of the key that is over the threshold, or with one that is not.
- * @param {Timeline} timeline
- * @param {Threshold} threshold
- * @param {boolean} isSlow
- */
-export function chainsBySpeed(timeline, { key, length }, isSlow) {
-    const { lengths } = timeline.spans;
-    const hasKey = keyTest(timeline, key);
-    return spanOfChains(timeline, (span) => hasKey(span) && lengths[span] > length === isSlow);
 }
 
 /**

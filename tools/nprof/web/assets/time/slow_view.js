@@ -8,7 +8,7 @@ import { LAYER_NAMES, NO_LAYER, sampleStates } from "../model/load.js";
 import { withOwnCodeOnly } from "../model/own_code.js";
 import { sliceFor } from "../model/slice.js";
 import { keyTest, spansByKey, visitSpanEvents } from "../model/spans.js";
-import { suggestThreshold, thresholdText } from "../model/spans.js";
+import { parseThreshold, suggestThreshold, thresholdText } from "../model/threshold.js";
 import { ALL_FUNCTIONS, TO_CALLEES, pathOf } from "../model/tree.js";
 import { RowTable } from "../table.js";
 import { showHistogram } from "./histogram.js";
@@ -127,7 +127,7 @@ class SlowView {
         }
     }
 
-    /** @param {import("../model/spans.js").Threshold} threshold */
+    /** @param {import("../model/threshold.js").Threshold} threshold */
     choose(threshold, side = this.store.state.side) {
         this.store.change({ slower: thresholdText(threshold), side, span: "", zoom: "" });
     }
@@ -137,9 +137,11 @@ class SlowView {
         const { timeline } = this;
         const { profile, state } = scene;
         let { slice } = scene;
-        if (slice.threshold && this.keys.includes(slice.threshold.key)) {
-            this.threshold = slice.threshold;
-        } else if (slice.span < 0) {
+        const spanKey = timeline.spanTexts[timeline.spans.keys[slice.span]];
+        this.threshold =
+            parseThreshold(timeline, state.slower) ||
+            suggestThreshold(timeline, spanKey ?? this.keys[0]);
+        if (!slice.threshold && slice.span < 0) {
             const wanted = { ...state, slower: thresholdText(this.threshold), side: "change" };
             slice = this.suggested = sliceFor(profile, wanted, this.suggested, slice.filter);
         }
