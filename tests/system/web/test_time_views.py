@@ -232,3 +232,14 @@ def test_a_threshold_that_cannot_apply_is_explained(reader, stalling):
     reader.open(stalling)
     for problem in reader.totals([{"slower": text} for text in ["1s", "route=x", "rout=1s"]]):
         assert "not applied" in problem
+
+
+def test_the_first_thread_that_ran_in_a_range_has_its_stacks_shown(reader, tmp_path):
+    run = Run()
+    run.wait(["read", "main"], 0, 2, thread="early")
+    run.work(["load", "main"], 2, 3, thread="early")
+    run.work(["save", "main"], 4, 4.5, thread="late", thread_id=2)
+    (tmp_path / "profile").write_bytes(run.profile())
+    reader.open(tmp_path / "profile")
+    reader.totals([{"view": "timeline", "range": "4s:"}])
+    assert reader.text("#detail-note").startswith("late 2.")

@@ -3,9 +3,10 @@
 import { part } from "../dom.js";
 import { LockStackChart } from "../locks/waits.js";
 import { SECOND } from "../model/durations.js";
-import { eventsNear } from "../model/timeline.js";
+import { loadOverTime } from "../model/load.js";
 import { followZoom } from "./gestures.js";
 import { HeatMap } from "./heat_map.js";
+import { sceneLayers } from "./load_paint.js";
 import { rangeOfSpan, scaledRange, wholeRun } from "./range.js";
 import { Tracks, trackRows } from "./tracks.js";
 
@@ -24,11 +25,13 @@ const SPAN_CONTEXT_FACTOR = 1.3;
  * @param {Scene} scene
  * @param {import("../model/durations.js").TimeRange} range
  */
-function chosenRow(timeline, { slice, state }, range) {
+function chosenRow(timeline, scene, range) {
+    const { slice, state } = scene;
     const rows = trackRows(slice.filter).filter(({ track }) => track >= 0);
     const wanted = state.track ? Number(state.track) : timeline.spans.tracks[slice.span];
+    const layers = sceneLayers(scene);
     const hasSamples = (/** @type {{track: number}} */ { track }) =>
-        eventsNear(timeline.tracks[track], range).reduce((first, end) => end - first) > 0;
+        loadOverTime(timeline, layers, range, 1, [timeline.tracks[track]]).some(Boolean);
     return rows.find(({ track }) => track === wanted) || rows.find(hasSamples) || rows[0];
 }
 
