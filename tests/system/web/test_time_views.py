@@ -1,6 +1,8 @@
 """The strip, and the views of time, on profiles whose every sample is known."""
 
+import itertools
 import random
+import re
 
 import pytest
 from selenium.webdriver import Keys
@@ -243,3 +245,21 @@ def test_the_first_thread_that_ran_in_a_range_has_its_stacks_shown(reader, tmp_p
     reader.open(tmp_path / "profile")
     reader.totals([{"view": "timeline", "range": "4s:"}])
     assert reader.text("#detail-note").startswith("late 2.")
+
+
+def test_a_label_that_is_too_long_loses_only_its_end(reader, tmp_path):
+    run = Run()
+    route = "shop/<item>/" + "🙂" * 100
+    for start, end in itertools.pairwise([0, 0.1, 0.21, 0.33, 0.46, 0.6]):
+        spans = run.span("route", route, start, end)
+        run.work(["main"], start, end, spans=spans, thread="pool/<io>/" + "x" * 50)
+    (tmp_path / "profile").write_bytes(run.profile())
+    reader.open(tmp_path / "profile")
+    reader.run(
+        """window.written = new Set();
+        CanvasRenderingContext2D.prototype.fillText = (text) => written.add(escape(text));"""
+    )
+    reader.press("7")
+    cut = [text for text in reader.run("return [...written]") if text.endswith("%u2026")]
+    whole_letters = r"(shop/%3Citem%3E/(%uD83D%uDE42)+|pool/%3Cio%3E/x+)%u2026"
+    assert len(cut) > 1 and all(re.fullmatch(whole_letters, text) for text in cut), cut

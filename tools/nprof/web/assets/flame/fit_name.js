@@ -1,6 +1,7 @@
 /* Shortens a name to fit its box, giving up first what tells least. */
 
 const NARROWEST_LETTER = 3; // pixels: bounds how much of a long name is worth measuring
+const HALF_A_LETTER = /[\ud800-\udbff]$/; // the first of a surrogate pair
 
 /** @param {string} name */
 function withoutTemplateArguments(name) {
@@ -26,18 +27,40 @@ const SHORTENINGS = [
     (name) => name.replace(/^\S+(?=\+0x[\da-f]+$)/, ""), // the module, which the colour tells
 ];
 
+/** @typedef {{measureText(text: string): {width: number}}} Pen */
+
 /**
- * @param {{measureText(text: string): {width: number}}} pen
- * @param {string} name
+ * @param {Pen} pen
+ * @param {string} text
+ * @param {number} room
+ */
+function textFits(pen, text, room) {
+    return text.length <= room / NARROWEST_LETTER && pen.measureText(text).width <= room;
+}
+
+/**
+ * Any text, such as a thread's name or a label's value, loses only its end.
+ * @param {Pen} pen
+ * @param {string} text
+ * @param {number} room
+ */
+export function fitText(pen, text, room) {
+    if (textFits(pen, text, room)) return text;
+    let length = Math.min(text.length, Math.floor(room / NARROWEST_LETTER));
+    const cut = () => `${text.slice(0, length).replace(HALF_A_LETTER, "")}…`;
+    while (length > 1 && !textFits(pen, cut(), room)) length -= Math.ceil(length / 16);
+    return cut();
+}
+
+/**
+ * @param {Pen} pen
+ * @param {string} name of a function
  * @param {number} room
  */
 export function fitName(pen, name, room) {
-    const most = Math.floor(room / NARROWEST_LETTER);
-    const fits = (/** @type {string} */ text) =>
-        text.length <= most && pen.measureText(text).width <= room;
-    const text = SHORTENINGS.reduce((left, shorten) => (fits(left) ? left : shorten(left)), name);
-    if (fits(text)) return text;
-    let length = Math.min(text.length, most);
-    while (length > 1 && !fits(`${text.slice(0, length)}…`)) length -= Math.ceil(length / 16);
-    return `${text.slice(0, length)}…`;
+    const text = SHORTENINGS.reduce(
+        (left, shorten) => (textFits(pen, left, room) ? left : shorten(left)),
+        name
+    );
+    return fitText(pen, text, room);
 }

@@ -2,7 +2,7 @@
 
 import { clearCanvas } from "../canvas.js";
 import { element } from "../dom.js";
-import { fitName } from "../flame/fit_name.js";
+import { fitText } from "../flame/fit_name.js";
 import { formatDuration, formatMoment } from "../model/durations.js";
 import { NO_LAYER, WAITING, loadOverTime, sampleStates } from "../model/load.js";
 import { oncePer } from "../model/once.js";
@@ -204,7 +204,7 @@ export class Tracks {
         pen.fillStyle = colors.text;
         pen.font = track < 0 ? `bold ${font}` : font;
         pen.fillText(
-            fitName(pen, name, (track < 0 ? width : NAME_COLUMN - idWidth) - 20),
+            fitText(pen, name, (track < 0 ? width : NAME_COLUMN - idWidth) - 20),
             6,
             middle
         );
@@ -259,7 +259,7 @@ export class Tracks {
             if (width < 30) continue;
             pen.fillStyle = isChosen ? colors.paper : colors.ink;
             const text = `${timeline.spanTexts[values[span]]}  ${formatDuration(lengths[span])}`;
-            pen.fillText(fitName(pen, text, width - 8), left + 3, y + LANE_HEIGHT / 2);
+            pen.fillText(fitText(pen, text, width - 8), left + 3, y + LANE_HEIGHT / 2);
         }
     }
 
