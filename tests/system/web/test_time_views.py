@@ -263,3 +263,16 @@ def test_a_label_that_is_too_long_loses_only_its_end(reader, tmp_path):
     cut = [text for text in reader.run("return [...written]") if text.endswith("%u2026")]
     whole_letters = r"(shop/%3Citem%3E/(%uD83D%uDE42)+|pool/%3Cio%3E/x+)%u2026"
     assert len(cut) > 1 and all(re.fullmatch(whole_letters, text) for text in cut), cut
+
+
+@pytest.mark.parametrize("origin, clock", [(1_700_000_000, "2023-11-14"), (86_400, "running")])
+def test_a_moment_has_a_date_unless_times_count_from_boot(
+    reader, tmp_path, monkeypatch, origin, clock
+):
+    """As perf's do."""
+    monkeypatch.setattr("support.timelines.ORIGIN", origin * 10**9)
+    run = Run()
+    run.work(["main"], 0, 1)
+    (tmp_path / "profile").write_bytes(run.profile())
+    reader.open(tmp_path / "profile")
+    assert reader.gesture(STRIP, (0.5, 30))[2] == clock

@@ -11,6 +11,7 @@ export const AXIS_HEIGHT = 16;
 const LEAST_LABEL_GAP = 90;
 const RANGE_DIGITS = 3; // a range's ends are rounded to a thousandth of its length or finer
 const SHORTEST_RANGE_TICKS = 10;
+const EARLIEST_DATE = Date.UTC(2000, 0); // before this, times count from boot, as perf's do
 
 /**
  * @param {Timeline} timeline
@@ -58,7 +59,7 @@ export function rangeText({ start, end, tick }, { from, to }) {
 }
 
 /**
- * A moment from the start of the run, and on the clock, to look up in a log.
+ * A moment from the start of the run, and on the clock, if that is known, to look up in a log.
  * @param {Timeline} timeline
  * @param {number} time
  * @param {number} precision
@@ -66,7 +67,7 @@ export function rangeText({ start, end, tick }, { from, to }) {
 export function describeMoment({ originMilliseconds }, time, precision) {
     const date = new Date(originMilliseconds + time / 1e6);
     const clock = date.toISOString().replace("T", " ").replace("Z", " UTC");
-    return [`At ${formatMoment(time, precision)}`, clock];
+    return [`At ${formatMoment(time, precision)}`, originMilliseconds < EARLIEST_DATE ? "" : clock];
 }
 
 /* Lays a range out from left to right. */
