@@ -98,3 +98,13 @@ def test_a_process_is_chosen_by_its_program_or_its_title(reader, tmp_path):
     assert reader.text("#total").startswith("230ms ")
     reader.choose("process_id", "12 db --checkpointer")
     assert reader.text("#total").startswith("120ms ")
+
+
+def test_ignoring_a_function_by_key_keeps_a_pasted_name_ignored(reader, tmp_path):
+    names = ["flush", "copy", "parse", "name[abi:cxx11]"]
+    samples = [([name], 10**9 << place) for place, name in enumerate(names)]
+    (tmp_path / "profile").write_bytes(proto_profile(samples))
+    reader.open(tmp_path / "profile")
+    pasted = ["name[abi:cxx11]", "pa.se"]
+    choices = [{"ignore": text, "selected": "copy"} for text in pasted]
+    assert reader.totals(choices, key="i") == ["5s", "9s"]

@@ -1,13 +1,14 @@
 /* What the buttons and the keyboard do. A button names its key in data-key. */
 
 import { part } from "./dom.js";
-import { exactly } from "./model/patterns.js";
+import { exactly, filterPattern } from "./model/patterns.js";
 
 /**
+ * @param {import("./model/profile.js").Profile} profile
  * @param {import("./state.js").Store} store
  * @param {() => {name: string} | null} selectedFunction
  */
-export function setUpCommands(store, selectedFunction) {
+export function setUpCommands(profile, store, selectedFunction) {
     const help = part("help");
 
     /** @param {(pattern: string) => Partial<import("./state.js").State>} changesFor */
@@ -25,7 +26,9 @@ export function setUpCommands(store, selectedFunction) {
         [
             "i",
             filterBySelection((pattern) => ({
-                ignore: [store.state.ignore, pattern].filter(Boolean).join("|"),
+                ignore: [filterPattern(profile, store.state.ignore), pattern]
+                    .filter(Boolean)
+                    .join("|"),
                 selected: "",
             })),
         ],

@@ -121,7 +121,7 @@ async function start() {
     }
 
     showHeader(profile);
-    setUpCommands(store, () => (scene && profile.functions[scene.selected]) || null);
+    setUpCommands(profile, store, () => (scene && profile.functions[scene.selected]) || null);
     prefersDark.addEventListener("change", redraw);
     if (profile.listed && !location.hash) store.change({ view: "source", search: profile.listed });
     else redraw();

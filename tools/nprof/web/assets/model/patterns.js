@@ -45,13 +45,22 @@ function isInProfile({ functionByName, filterTexts }, text) {
 }
 
 /**
+ * A filter's text as a regular expression. A name that the profile has stands for itself.
+ * @param {Profile} profile
+ * @param {string} text
+ */
+export function filterPattern(profile, text) {
+    return isInProfile(profile, text) ? escapePattern(text) : text;
+}
+
+/**
  * The samples that -focus would keep. Throws a SyntaxError if `text` is no filter.
  * @param {Profile} profile
  * @param {string} text
  * @returns {(sample: number) => boolean}
  */
 export function frameFilter(profile, text) {
-    const pattern = perlRegex(isInProfile(profile, text) ? escapePattern(text) : text);
+    const pattern = perlRegex(filterPattern(profile, text));
     const texts = profile.filterTexts.map((known) => pattern.test(known));
     const shownNames = profile.functions.map(({ name }) => pattern.exec(name)?.[0] === name);
     const sites = profile.sites.map(
