@@ -39,7 +39,9 @@ function moduleKey({ modules }) {
     /** @type {Map<string, string[]>} */
     const byColor = new Map();
     for (const { name, color } of modules) {
-        if (name) byColor.set(color, [...(byColor.get(color) || []), name]);
+        if (!name) continue;
+        if (!byColor.has(color)) byColor.set(color, []);
+        byColor.get(color)?.push(name);
     }
     return [...byColor].map(([color, names]) => {
         const text = names.length > 1 ? `${names.length} others` : names[0];
