@@ -348,3 +348,19 @@ def test_a_menu_lists_the_costliest_values_and_the_url_reaches_the_others(reader
     reader.visit(f"{reader.driver.current_url}#label.job=j7")
     assert reader.find("select").get_attribute("value") == "j7"
     assert reader.costs()["work"] == ("7ns", "7ns")
+
+
+def test_a_note_is_shown_whole(reader, tmp_path):
+    note = "first: one\u2028second"
+    (tmp_path / "profile").write_bytes(proto_profile([(["main"], 1)], comments=[note]))
+    reader.open(tmp_path / "profile")
+    assert reader.find("#facts > :last-child").get_property("title") == note
+
+
+def test_a_box_whose_name_has_two_spaces_follows_the_filter(reader, tmp_path):
+    samples = [(["RegExp: a  b", caller], 10**9) for caller in ("parse", "check")]
+    (tmp_path / "profile").write_bytes(proto_profile(samples))
+    reader.open(tmp_path / "profile")
+    reader.press("3")
+    reader.type("#ignore", "check")
+    assert [figures[-11:] for figures in reader.boxes().values()] == ["1s (50.00%)"] * 2

@@ -10,7 +10,7 @@ export function showHeader({ title, facts, warnings }) {
     document.title = `${title} · nprof`;
     part("title").textContent = part("title").title = title;
     for (const line of facts) {
-        const [name, text] = line.split(/: (.*)/);
+        const [name, text] = line.split(/: (.*)/s);
         const fact = element("span", "", element("span", "muted", `${name} `), text);
         fact.title = text;
         part("facts").append(fact);

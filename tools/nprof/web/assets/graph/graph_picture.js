@@ -37,7 +37,9 @@ export class GraphPicture {
         const byIdentifier = new Map();
         for (const node of this.svg.querySelectorAll(".node")) {
             const link = node.querySelector("a");
-            const name = ((link && link.getAttribute("xlink:title")) || "").split("\n")[0];
+            const title = ((link && link.getAttribute("xlink:title")) || "").split("\n")[0];
+            // In a run of spaces, Graphviz makes all but the first no-break spaces.
+            const name = profile.functionByName.has(title) ? title : title.replace(/\u00a0/g, " ");
             const index = profile.functionByName.get(name);
             if (index === undefined) continue;
             this.nodes.set(node, index);
