@@ -364,3 +364,9 @@ def test_a_box_whose_name_has_two_spaces_follows_the_filter(reader, tmp_path):
     reader.press("3")
     reader.type("#ignore", "check")
     assert [figures[-11:] for figures in reader.boxes().values()] == ["1s (50.00%)"] * 2
+
+
+def test_source_says_so_if_no_line_has_changed(reader, change):
+    reader.open(*change)
+    reader.visit(f"{reader.driver.current_url}#view=source&selected=steady")
+    assert reader.text("#source") == "No line of this function has changed."

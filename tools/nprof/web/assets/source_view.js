@@ -70,6 +70,7 @@ function listingsOf(scene) {
         if (line && (hottest < 0 || Math.abs(total[site]) > Math.abs(total[hottest])))
             hottest = site;
     });
+    if (!byFile.size) return [element("p", "muted", "No line of this function has changed.")];
     return [...byFile].flatMap(([file, at]) => listing(scene, profile.files[file], at, hottest));
 }
 
