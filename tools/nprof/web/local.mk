@@ -39,6 +39,7 @@ PAGE_MODULES = \
 	%D%/assets/model/filter.js \
 	%D%/assets/model/slice.js \
 	%D%/assets/model/load.js \
+	%D%/assets/model/memory.js \
 	%D%/assets/model/costs.js \
 	%D%/assets/model/kernel.js \
 	%D%/assets/model/tree.js \
@@ -63,6 +64,7 @@ PAGE_MODULES = \
 	%D%/assets/time/stalls.js \
 	%D%/assets/time/memory_chart.js \
 	%D%/assets/time/strip.js \
+	%D%/assets/time/track_rows.js \
 	%D%/assets/time/tracks.js \
 	%D%/assets/time/stack_chart.js \
 	%D%/assets/locks/waits.js \

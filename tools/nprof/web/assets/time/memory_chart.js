@@ -1,7 +1,7 @@
 /* Memory in use over time, stacked by group, with resident memory as a line. */
 
 import { formatAmount } from "../model/format.js";
-import { memoryOverTime } from "../model/load.js";
+import { memoryOverTime } from "../model/memory.js";
 import { labelOf } from "../model/profile.js";
 import { exactDuration } from "../model/durations.js";
 import { describeMoment } from "./range.js";

@@ -3,7 +3,8 @@
 import { clearCanvas } from "../canvas.js";
 import { byId, element, part, swatch } from "../dom.js";
 import { Flame } from "../flame/flame.js";
-import { NO_LAYER, allChanges } from "../model/load.js";
+import { NO_LAYER } from "../model/load.js";
+import { allChanges } from "../model/memory.js";
 import { withOwnCodeOnly } from "../model/own_code.js";
 import { ALL_FUNCTIONS, TO_CALLEES, pathOf } from "../model/tree.js";
 import { Band, followPointer } from "./gestures.js";

@@ -8,7 +8,8 @@ import { followZoom } from "./gestures.js";
 import { HeatMap } from "./heat_map.js";
 import { sceneLayers } from "./load_paint.js";
 import { rangeOfSpan, scaledRange, wholeRun } from "./range.js";
-import { Tracks, trackRows } from "./tracks.js";
+import { trackRows } from "./track_rows.js";
+import { Tracks } from "./tracks.js";
 
 /**
  * @typedef {import("../main.js").Scene} Scene
