@@ -42,7 +42,6 @@ static struct shown_module *intern_module(struct builder *builder, const struct 
     const char *slash = strrchr(key, '/');
     module = g_new(struct shown_module, 1);
     *module = (struct shown_module){.name = printable_text(slash ? slash + 1 : key),
-                                    .path = path,
                                     .kind = kind,
                                     .is_program = *path && location->mapping->is_program};
     g_hash_table_insert(builder->modules, (gpointer)key, module);

@@ -6,8 +6,7 @@
 
 struct shown_module {
     uint32_t index;
-    char *name;       /* "libc.so.6", "Python", or "" if unknown */
-    const char *path; /* or "" */
+    char *name; /* "libc.so.6", "Python", or "" if unknown */
     enum function_kind kind;
     bool is_program;
     double weight; /* of all its frames */

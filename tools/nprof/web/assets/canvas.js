@@ -1,5 +1,6 @@
 /* What every canvas needs. */
 
+const CHART_FONT_SIZE = 11;
 const COLOR_NAMES = /** @type {const} */ ([
     "text",
     "muted",
@@ -31,7 +32,7 @@ const COLOR_NAMES = /** @type {const} */ ([
  * @param {number} height
  * @param {number} fontSize
  */
-export function clearCanvas(canvas, width, height, fontSize) {
+export function clearCanvas(canvas, width, height, fontSize = CHART_FONT_SIZE) {
     canvas.width = Math.round(width * devicePixelRatio);
     canvas.height = Math.round(height * devicePixelRatio);
     canvas.style.width = `${width}px`;

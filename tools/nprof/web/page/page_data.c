@@ -107,8 +107,7 @@ static void add_code(json_t *description, const struct stacks *stacks)
     json_t *modules = json_array(), *functions = json_array(), *change = json_array();
     for (size_t index = 0; index < stacks->modules->len; index++) {
         const struct shown_module *module = stacks->modules->pdata[index];
-        json_array_append_new(modules, json_pack("{ss so so sb}", "name", module->name, "path",
-                                                 json_text(module->path), "color",
+        json_array_append_new(modules, json_pack("{ss so sb}", "name", module->name, "color",
                                                  describe_color(module->color), "isPython",
                                                  module->kind == FUNCTION_PYTHON));
     }

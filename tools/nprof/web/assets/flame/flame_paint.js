@@ -15,7 +15,7 @@ export const ROW_HEIGHT = 20;
 const FONT_SIZE = 12;
 const TEXT_MARGIN = 4;
 const NARROWEST_LABEL = 26; // room for two letters and an ellipsis
-const NARROWEST_CROWD_LABEL = 110;
+const NARROWEST_MERGED_LABEL = 110;
 const FADED = 0.25;
 const SECONDARY_TEXT = 0.75;
 
@@ -91,7 +91,7 @@ export class FlamePainter {
     paintMerged(box, merged, y, holdsMatch) {
         const { pen } = this;
         this.fill(box, y, holdsMatch ? this.colors.accent : this.colors.neutral, 1);
-        if (box.width < NARROWEST_CROWD_LABEL) return;
+        if (box.width < NARROWEST_MERGED_LABEL) return;
         pen.font = this.font;
         pen.fillStyle = holdsMatch ? this.colors.paper : this.colors.text;
         this.label(box, y, `${merged.length} small frames`, valueOfAll(merged));

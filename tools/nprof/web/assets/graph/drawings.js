@@ -8,7 +8,7 @@ import { GraphPicture } from "./graph_picture.js";
  * @typedef {object} Found
  * @property {GraphPicture} [picture]
  * @property {string} note
- * @property {boolean} [isPassing] the server may yet come back
+ * @property {boolean} [isTemporary] the server may yet come back
  */
 
 /**
@@ -26,10 +26,10 @@ export async function fetchDrawing({ profile, samples, weights, typeIndex, total
         const headers = { "Content-Type": "application/octet-stream" };
         const request = { method: "POST", headers, body };
         const response = await fetch(`graph?${query}&total=${Math.round(total)}`, request);
-        if (!response.ok) return { note: await response.text(), isPassing: true };
+        if (!response.ok) return { note: await response.text(), isTemporary: true };
         drawing = await response.json();
     } catch (error) {
-        return { note: "nprof -http does not answer. Start it again.", isPassing: true };
+        return { note: "nprof -http does not answer. Start it again.", isTemporary: true };
     }
     if (!drawing.svg) return { note: `There is no call graph: ${drawing.error}` };
     return { picture: new GraphPicture(drawing.svg, profile), note: "" };

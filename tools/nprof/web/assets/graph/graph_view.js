@@ -70,8 +70,8 @@ class GraphView {
             part("graph").setAttribute("aria-busy", "false");
             this.isFetching = false;
             this.draw(found);
-            this.drawn = found.isPassing ? null : slice;
-            if (found.isPassing) {
+            this.drawn = found.isTemporary ? null : slice;
+            if (found.isTemporary) {
                 this.retry = setTimeout(() => this.askAgain(), RETRY_MILLISECONDS);
                 break;
             }

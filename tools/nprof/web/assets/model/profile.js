@@ -48,7 +48,7 @@ import { unpackTimeline } from "./timeline.js";
  * @property {boolean} hasOwnAndSystemCode
  * @property {boolean} opensOnOwnCode
  * @property {string[]} changeColors from "only in the base" to "only in the new profile"
- * @property {{name: string, path: string, color: string, isPython: boolean}[]} modules
+ * @property {{name: string, color: string, isPython: boolean}[]} modules
  * @property {{name: string, color: string, module: number}[]} functions
  * @property {SourceFile[]} files
  * @property {number[][]} siteRows the fields of each Site

@@ -4,7 +4,7 @@
 import { clearCanvas } from "../canvas.js";
 import { element } from "../dom.js";
 import { SECOND, formatDuration, roundLength } from "../model/durations.js";
-import { LAYER_COUNT, MARKED, WAITING, loadOverTime } from "../model/load.js";
+import { LAYER_COUNT, MARKED, RUNNABLE, RUNNING, WAITING, loadOverTime } from "../model/load.js";
 import { chooseRange, followPointer } from "./gestures.js";
 import { formatThreads, loadFigures, peakLoad, sceneLayers } from "./load_paint.js";
 import { AXIS_HEIGHT, TimeScale, describeMoment, scaledRange } from "./range.js";
@@ -64,7 +64,7 @@ export class HeatMap {
         this.loads = loadOverTime(this.timeline, sceneLayers(scene), range, cells);
         this.plain = null;
 
-        const surface = clearCanvas(this.canvas, clientWidth, clientHeight, 11);
+        const surface = clearCanvas(this.canvas, clientWidth, clientHeight);
         const peak = peakLoad(this.loads, scene.profile);
         this.paintCells(surface, peak);
         surface.pen.fillStyle = surface.colors.stall;
@@ -96,12 +96,10 @@ export class HeatMap {
         const { loads, scale } = this;
         const columns = loads.length / LAYER_COUNT / CELLS_IN_COLUMN;
         const works = loads.some((load, at) => load && at % LAYER_COUNT !== WAITING);
+        const layers = works ? [RUNNING, RUNNABLE] : [WAITING];
         /** @type {[string, (at: number) => number][]} */
-        const coats = [
-            [
-                colors.running,
-                (at) => (loads[at + 1] + loads[at + 2] + (works ? 0 : loads[at + WAITING])) / peak,
-            ],
+        const tints = [
+            [colors.running, (at) => layers.reduce((sum, n) => sum + loads[at + n], 0) / peak],
             [
                 colors.marked,
                 (at) => loads[at + MARKED] && LEAST_MARK_OPACITY + loads[at + MARKED] / peak,
@@ -110,23 +108,23 @@ export class HeatMap {
         pen.fillStyle = colors.panel;
         pen.fillRect(scale.left, 0, scale.width, this.yOf(CELLS_IN_COLUMN));
         pen.imageSmoothingEnabled = false;
-        for (const [color, opacityAt] of coats) {
+        for (const [color, opacityAt] of tints) {
             const image = new ImageData(columns, CELLS_IN_COLUMN);
             for (let cell = 0; cell < columns * CELLS_IN_COLUMN; cell++) {
                 const pixel =
                     (cell % CELLS_IN_COLUMN) * columns + Math.floor(cell / CELLS_IN_COLUMN);
                 image.data[4 * pixel + 3] = 255 * opacityAt(cell * LAYER_COUNT);
             }
-            const coat = Object.assign(element("canvas", ""), {
+            const tinted = Object.assign(element("canvas", ""), {
                 width: columns,
                 height: CELLS_IN_COLUMN,
             });
-            const brush = /** @type {CanvasRenderingContext2D} */ (coat.getContext("2d"));
+            const brush = /** @type {CanvasRenderingContext2D} */ (tinted.getContext("2d"));
             brush.putImageData(image, 0, 0);
             brush.globalCompositeOperation = "source-in";
             brush.fillStyle = color;
             brush.fillRect(0, 0, columns, CELLS_IN_COLUMN);
-            pen.drawImage(coat, scale.left, 0, scale.width, this.yOf(CELLS_IN_COLUMN));
+            pen.drawImage(tinted, scale.left, 0, scale.width, this.yOf(CELLS_IN_COLUMN));
         }
     }
 

@@ -106,12 +106,7 @@ class MemoryView {
         }
         this.scale = scale;
         const { chart } = this.shown;
-        const surface = clearCanvas(
-            this.canvas,
-            this.frame.clientWidth,
-            this.frame.clientHeight,
-            11
-        );
+        const surface = clearCanvas(this.canvas, this.frame.clientWidth, this.frame.clientHeight);
         const { pen, colors } = surface;
         const area = new DOMRect(scale.left, 6, scale.width, surface.height - AXIS_HEIGHT - 6);
         const gap = 2 ** Math.ceil(Math.log2(chart.full / (GRID_LINES + 1)));

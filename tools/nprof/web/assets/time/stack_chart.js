@@ -174,12 +174,7 @@ export class StackChart {
         const { clientWidth, clientHeight, scrollTop } = this.frame;
         if (!this.scene || !clientWidth) return;
         const { profile, matches, selected } = this.scene;
-        const { pen, colors, font, opacity } = clearCanvas(
-            this.canvas,
-            clientWidth,
-            clientHeight,
-            11
-        );
+        const { pen, colors, font, opacity } = clearCanvas(this.canvas, clientWidth, clientHeight);
         const first = Math.floor(scrollTop / CALL_HEIGHT);
         this.rows.slice(first, first + clientHeight / CALL_HEIGHT + 2).forEach((row, i) => {
             const y = (first + i) * CALL_HEIGHT - scrollTop;

@@ -138,7 +138,7 @@ class Strip {
      */
     paint({ slice }, layers) {
         const { timeline, scale } = this;
-        const surface = clearCanvas(this.canvas, scale.width, STRIP_HEIGHT, 11);
+        const surface = clearCanvas(this.canvas, scale.width, STRIP_HEIGHT);
         const { pen, colors } = surface;
         const top = timeline.stallRows.length ? STALL_LANE : 0;
         const area = new DOMRect(0, top, scale.width, STRIP_HEIGHT - AXIS_HEIGHT - top);

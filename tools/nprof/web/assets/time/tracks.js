@@ -100,7 +100,7 @@ export class Tracks {
         if (!this.shown || !clientWidth) return;
         const { scene, range, track } = this.shown;
         this.scale = new TimeScale(range, NAME_COLUMN, clientWidth);
-        const surface = clearCanvas(this.canvas, clientWidth, clientHeight, 11);
+        const surface = clearCanvas(this.canvas, clientWidth, clientHeight);
         const { pen, colors } = surface;
         for (const row of this.rows) {
             const y = row.top - scrollTop;
