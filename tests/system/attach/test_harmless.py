@@ -13,7 +13,7 @@ import pytest
 
 from support.build import NPROF, SOURCE, compile_program, nprof, run
 from support.pythons import seconds_in, stacks
-from support.targets import let_run, recording, traces, wait_until, wait_until_asleep
+from support.targets import kill_group, let_run, recording, traces, wait_until, wait_until_asleep
 
 CONFINE = [sys.executable, SOURCE / "tests/support/confine.py"]
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="run as root to read seccomp filters")
@@ -57,6 +57,18 @@ def test_a_thread_is_taken_only_where_that_is_safe(start, build, output, works):
         attach_briefly(process, output, *flags)
     assert process.poll() is None
     assert "handler" in works or ask(process)
+
+
+@pytest.mark.parametrize("function", ["qsort", "fork"])
+def test_a_thread_is_not_taken_while_libc_holds_a_lock_for_it(start, build, output, function):
+    program = build("libc_locks")
+    for _ in range(16):
+        process = start(program, function)
+        attach_briefly(process, output)
+        process.send_signal(signal.SIGUSR1)
+        assert process.stdout.readline() == "alive\n"
+        kill_group(process)
+        process.wait()
 
 
 @pytest.mark.parametrize("flags", [[], ["-wall", "-heap"]], ids=str)

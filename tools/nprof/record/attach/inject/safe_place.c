@@ -8,13 +8,16 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
-/* glibc's functions that take none of those locks, even by a tail call. */
+/* glibc's functions that take none of those locks, even in what they call. */
 static const char HARMLESS[] =
     "^(__)?(p?(read|write)v?(64)?(_chk)?|(send|recv)(to|from|msg|mmsg)?|epoll_\\w+|p?poll|p?select|"
     "accept4?|close|open(at)?(64)?|\\w*stat(at)?(64)?|lseek(64)?|ioctl|syscall|sched_yield|"
-    "get(ppid|pid|tid|rusage)|clock_\\w+|gettimeofday|[un]?(ano)?sleep|qsort(_r)?|bsearch|"
+    "get(ppid|pid|tid|rusage)|clock_\\w+|gettimeofday|[un]?(ano)?sleep|bsearch|"
     "rand(om)?(_r)?|mem\\w*(cpy|move|set|cmp|chr)|str(n?len|n?cmp|r?chr)|"
-    "pthread_(mutex|cond|rwlock|spin|barrier)_\\w+|pthread_join|sem_\\w*wait|(mtx|cnd)_\\w+)$";
+    "pthread_(mutex|cond|rwlock|spin|barrier)_\\w+|sem_\\w*wait|(mtx|cnd)_\\w+)$";
+
+/* These call malloc and free, but hold no lock while they call the program back. */
+static const char CALLING_BACK[] = "^(__)?qsort(_r)?$";
 
 /* In a program that has its allocator linked in. A name too many only costs another try. */
 static const char ALLOCATING[] =
@@ -24,6 +27,7 @@ struct places {
     Target *target;
     const GPtrArray *images;
     GArray *harmless;         /* struct code_range, in the target's addresses */
+    GArray *calling_back;     /* likewise */
     GArray *allocating;       /* likewise */
     const struct image *ours; /* the library, if the target has it */
     uint64_t loader_state;    /* the address of r_state, or 0 */
@@ -83,12 +87,13 @@ static void add_allocator(Places *places, const struct image *image)
 Places *places_new(Target *target, const GPtrArray *images)
 {
     Places *places = g_new(Places, 1);
-    *places = (Places){target, images, ranges_new(), .allocating = ranges_new()};
+    *places = (Places){target, images, ranges_new(), ranges_new(), .allocating = ranges_new()};
     for (guint i = 0; i < images->len; i++) {
         struct image *image = images->pdata[i];
         if (image_is_libc(image)) {
             add_functions(places->harmless, image, HARMLESS);
             add_chosen_functions(places, image);
+            add_functions(places->calling_back, image, CALLING_BACK);
         } else if (image_is_loader(image)) {
             uint64_t debug = image_symbol(image, "_r_debug");
             places->loader_state = debug ? debug + offsetof(struct r_debug, r_state) : 0;
@@ -99,6 +104,7 @@ Places *places_new(Target *target, const GPtrArray *images)
         }
     }
     ranges_sort(places->harmless);
+    ranges_sort(places->calling_back);
     ranges_sort(places->allocating);
     return places;
 }
@@ -106,15 +112,18 @@ Places *places_new(Target *target, const GPtrArray *images)
 void places_free(Places *places)
 {
     g_array_unref(places->harmless);
+    g_array_unref(places->calling_back);
     g_array_unref(places->allocating);
     g_free(places);
 }
 
-/* That is how glibc waits for its own locks, perhaps while it holds another. */
-static bool is_waiting_for_lock(const struct system_call *call)
+/* Whether glibc holds none of its locks during this wait. It may hold one while it waits for
+ * another. A stop also interrupts calls that are no waits, such as fork's, with malloc locked. */
+static bool is_idle_wait(const struct system_call *call)
 {
-    return call->number == SYS_futex && (uint32_t)call->arguments[1] == FUTEX_WAIT_PRIVATE &&
-           !call->arguments[3];
+    bool is_for_lock = call->number == SYS_futex &&
+                       (uint32_t)call->arguments[1] == FUTEX_WAIT_PRIVATE && !call->arguments[3];
+    return !is_for_lock && call_kind_of(call->number)->interruption != DISTURBS_CALL;
 }
 
 /* dlopen has yet to change anything when it opens the first file. A program that does little but
@@ -142,14 +151,15 @@ static bool run_is_safe(const Places *places, const struct remote_stack *stack, 
         START_FRAMES = 2 /* start_thread and clone, or the two that call main */
     };
     bool is_start = first > 0 && end + 1 >= stack->depth && end - first <= START_FRAMES;
-    return is_start || (first == 0 && is_idle) ||
-           ranges_find(places->harmless, remote_stack_instruction(stack, end - 1));
+    uint64_t outermost = remote_stack_instruction(stack, end - 1);
+    return is_start || ranges_find(places->harmless, outermost) ||
+           (first == 0 ? is_idle : ranges_find(places->calling_back, outermost) != NULL);
 }
 
 struct verdict judge_place(Places *places, const struct remote_stack *stack,
                            const struct system_call *call, bool is_waiting)
 {
-    bool is_idle = is_waiting && !is_waiting_for_lock(call), is_in_loader = false;
+    bool is_idle = is_waiting && is_idle_wait(call), is_in_loader = false;
     if (stack->is_in_handler)
         return (struct verdict){.obstacle = "inside a signal handler"};
     for (uint32_t i = 0; i < stack->depth; i++) {
