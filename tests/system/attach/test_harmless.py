@@ -4,6 +4,7 @@ import os
 import random
 import re
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -45,6 +46,18 @@ def test_no_call_fails_or_changes_its_length(start, build, output):
     for call, process in processes.items():
         result, seconds = process.stdout.readline().split()
         assert result == "0" and 3.99 < float(seconds) < 4.9, call
+
+
+def test_a_timeout_outlasts_a_second_attach(start, build, output):
+    process = start(build("waits"), "sigtimedwait", 6000)
+    for _ in range(2):
+        wait_until_asleep(process.pid)
+        attach_briefly(process, output)
+    wait_until_asleep(process.pid)
+    third_argument = Path(f"/proc/{process.pid}/syscall").read_text().split()[3]
+    with open(f"/proc/{process.pid}/mem", "rb") as memory:
+        seconds, _ = struct.unpack("qq", os.pread(memory.fileno(), 16, int(third_argument, 16)))
+    assert 5000 < seconds < 6000
 
 
 @pytest.mark.parametrize(

@@ -112,9 +112,9 @@ stub_masked:
         testb $STUB_HAS_SHADOW_STACK, DATA(FEATURES)
         jnz 1f
         popf
-        ret $128                        /* over the red zone */
+        ret $128 + STUB_TIMEOUT_ROOM    /* over the red zone */
 1:      popf
-        lea 136(%rsp), %rsp
+        lea 8 + 128 + STUB_TIMEOUT_ROOM(%rsp), %rsp
         jmp *DATA(RESUME)
 
 .Lstop_for_tracer:

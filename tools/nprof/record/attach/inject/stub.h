@@ -25,6 +25,7 @@
 
 #define STUB_STACK_SIZE 0x40000
 #define STUB_STATE_SIZE 0x8000 /* for the vector registers, above the stack */
+#define STUB_TIMEOUT_ROOM 32   /* below the red zone, for stop.c's copy of a timeout */
 #define STUB_MESSAGE_SIZE 400
 #define STUB_HAS_XSAVE 1
 #define STUB_HAS_SHADOW_STACK 2

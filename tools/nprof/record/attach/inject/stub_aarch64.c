@@ -55,8 +55,7 @@ bool stub_prepare(const struct stopped_thread *thread, uint64_t code, const stru
                   struct stub_data *data G_GNUC_UNUSED, struct stub_visit *visit)
 {
     enum {
-        BRANCH_TYPE = 3 << 10,
-        BELOW_STACK = 128 /* leaves room for stop.c's copy of a timeout */
+        BRANCH_TYPE = 3 << 10
     };
     struct user_fpsimd_struct vectors;
     uint64_t thread_pointer = 0;
@@ -75,7 +74,7 @@ bool stub_prepare(const struct stopped_thread *thread, uint64_t code, const stru
         frame.registers.regs[CALL_NUMBER_REGISTER] = SYS_restart_syscall;
 
     Registers r = thread->registers;
-    r.sp = visit->frame = (r.sp - BELOW_STACK - sizeof frame) & -UINT64_C(16);
+    r.sp = visit->frame = (r.sp - STUB_TIMEOUT_ROOM - sizeof frame) & -UINT64_C(16);
     r.pc = code;
     r.pstate &= ~(uint64_t)BRANCH_TYPE;
     r.regs[21] = call->start;

@@ -5,7 +5,7 @@
 #include <cpuid.h>
 #include <sys/syscall.h>
 
-/* The stub pops these in order. It lies right below the red zone. */
+/* The stub pops these in order. */
 struct frame {
     uint64_t saved_mask, mask;
     uint64_t r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rbx, rdx, rcx, rax, flags, rip;
@@ -48,7 +48,7 @@ bool stub_prepare(const struct stopped_thread *thread, uint64_t code, const stru
                           r.rdx, r.rcx,      r.rax, r.eflags, r.rip};
     data->resume = r.rip;
     data->features = find_features(thread->id);
-    visit->frame = visit->saved_mask = r.rsp - RED_ZONE - sizeof frame;
+    visit->frame = visit->saved_mask = r.rsp - RED_ZONE - STUB_TIMEOUT_ROOM - sizeof frame;
     visit->contents = g_bytes_new(&frame, sizeof frame);
 
     r.rip = code;
