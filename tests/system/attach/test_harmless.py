@@ -14,7 +14,15 @@ import pytest
 
 from support.build import NPROF, SOURCE, compile_program, nprof, run
 from support.pythons import seconds_in, stacks
-from support.targets import kill_group, let_run, recording, traces, wait_until, wait_until_asleep
+from support.targets import (
+    children,
+    kill_group,
+    let_run,
+    recording,
+    traces,
+    wait_until,
+    wait_until_asleep,
+)
 
 CONFINE = [sys.executable, SOURCE / "tests/support/confine.py"]
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="run as root to read seccomp filters")
@@ -127,11 +135,16 @@ def test_no_signal_is_lost_whenever_nprof_is_killed(start, build, output):
     assert ask(process) == (sent, before[1])
 
 
-def kill_at_step(process, output, step):
-    """strace kills nprof as it is about to make that call of ptrace."""
-    strace = ["strace", "-f", "-o", os.devnull, "-e", "trace=ptrace"]
-    strace += ["-e", f"inject=ptrace:signal=KILL:when={step}"]
+def signalled_at_step(process, output, step, name):
+    """A command in which strace signals nprof at that call of ptrace."""
+    strace = ["strace", "-f", "-e", "trace=ptrace"]
+    strace += ["-e", f"inject=ptrace:signal={name}:when={step}"]
     command = [*strace, NPROF, "record", "-p", process.pid, "-seconds=0.01", "-o", output]
+    return [str(word) for word in command]
+
+
+def kill_at_step(process, output, step):
+    command = signalled_at_step(process, output, step, "KILL")
     assert run(command, check=False).returncode == -signal.SIGKILL
     wait_until(lambda: not traces(process.pid)["memfds"])
 
@@ -157,6 +170,23 @@ def test_a_sleep_keeps_its_length_without_nprof(start, build, output):
     for process in processes.values():
         result, seconds = process.stdout.readline().split()
         assert result == "0" and 3.99 < float(seconds) < 4.9
+
+
+@pytest.mark.parametrize("use, number", [("handle", signal.SIGURG), ("block", signal.SIGCHLD)])
+def test_a_signal_that_the_stub_could_use_arrives_once(start, build, output, use, number):
+    program = build("urgent")
+    for step in STEPS:
+        process = start(program, use)
+        wait_until_asleep(process.pid)
+        command, is_sent = signalled_at_step(process, output, step, "STOP"), False
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as strace:
+            for _ in filter(lambda line: "stopped by SIGSTOP" in line, strace.stderr):
+                if not is_sent:
+                    process.send_signal(number)
+                is_sent = True
+                for recorder in children(strace.pid):
+                    os.kill(recorder, signal.SIGCONT)
+        assert (strace.returncode, process.communicate("\n")[0]) == (0, "1\n"), step
 
 
 def refusal(process, output):

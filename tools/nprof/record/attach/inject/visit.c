@@ -24,14 +24,15 @@ static uint64_t signal_bit(int number)
 }
 
 /* One that is ignored by default, and that this thread neither handles nor waits for. Failing that
- * SIGURG, which Go and others handle but must be ready to get for no reason. */
+ * SIGURG, which Go and others handle but must be ready to get for no reason. The stub unblocks it,
+ * so a SIGCHLD that the program waits for would be lost. */
 static int choose_signal(pid_t thread)
 {
     static const int numbers[] = {SIGURG, SIGWINCH, SIGCHLD};
     g_autofree char *status = proc_read(thread, "status");
     uint64_t handled = proc_number(status, "SigCgt", 16);
     uint64_t pending = proc_number(status, "SigPnd", 16) | proc_number(status, "ShdPnd", 16);
-    uint64_t unfit[] = {handled | pending | proc_number(status, "SigBlk", 16), handled | pending};
+    uint64_t unfit[] = {handled | pending | proc_number(status, "SigBlk", 16), pending};
     for (size_t i = 0; i < G_N_ELEMENTS(unfit); i++)
         for (size_t n = 0; n < G_N_ELEMENTS(numbers); n++)
             if (!(unfit[i] & signal_bit(numbers[n])))
@@ -121,6 +122,7 @@ static void follow(struct stopped_thread *thread, struct visit *visit, const str
     uint64_t code = visit->plan->code;
     thread->deadline = g_get_monotonic_time() + LONGEST_VISIT;
     Registers now;
+    bool has_filled = false;
     for (int signal = 0; ptrace(PTRACE_CONT, thread->id, NULL, (long)signal) == 0;) {
         int event = stopped_thread_await(thread);
         if (!event || !stopped_thread_get(thread, &now))
@@ -134,9 +136,14 @@ static void follow(struct stopped_thread *thread, struct visit *visit, const str
         }
         if (signal != stop_signal || *machine_pc(&now) != code + (stub_stopped - stub_start))
             continue;
+        /* The stub's signal comes first, so a second one at the same place is the program's. */
+        bool is_leaving = stub_is_leaving(&now, way);
+        if (has_filled && !is_leaving)
+            continue;
         signal = 0;
         long result = stub_result(&now);
-        if (!stub_is_leaving(&now, way)) {
+        if (!is_leaving) {
+            has_filled = true;
             visit->error = fill_control(thread, visit, result);
             continue;
         }
