@@ -1,6 +1,7 @@
 """A process that nprof attaches to goes on as if it had not, or else is left untouched."""
 
 import os
+import platform
 import random
 import re
 import signal
@@ -92,6 +93,16 @@ def test_a_thread_is_not_taken_while_libc_holds_a_lock_for_it(start, build, outp
         process.wait()
 
 
+@pytest.mark.skipif(
+    not Path("/usr/include/x86_64-linux-gnu/sys/rseq.h").exists() or platform.machine() != "x86_64",
+    reason="the program needs x86-64 and glibc 2.35",
+)
+def test_a_restartable_sequence_is_aborted(start, build, output):
+    process = start(build("rseq"))
+    attach_briefly(process, output)
+    assert process.poll() is None
+
+
 @pytest.mark.parametrize("flags", [[], ["-wall", "-heap"]], ids=str)
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=str)
 def test_nothing_of_ours_stays_active_and_attaching_works_again(
@@ -150,7 +161,7 @@ def kill_at_step(process, output, step):
 
 
 # From the stop to the last call, which lets the thread go.
-STEPS = range(2, 12)
+STEPS = range(2, 13)
 
 
 def test_a_running_thread_finds_its_way_back_without_nprof(start, build, output):
@@ -163,7 +174,7 @@ def test_a_running_thread_finds_its_way_back_without_nprof(start, build, output)
 
 def test_a_sleep_keeps_its_length_without_nprof(start, build, output):
     program = build("waits")
-    processes = {step: start(program, "nanosleep", 4) for step in STEPS[3::3]}
+    processes = {step: start(program, "nanosleep", 4) for step in STEPS[4::3]}
     time.sleep(1)
     for step, process in processes.items():
         kill_at_step(process, output, step)

@@ -1,6 +1,7 @@
 #include "record/attach/inject/visit.h"
 
 #include "record/attach/inject/memfd.h"
+#include "record/attach/inject/rseq.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -161,6 +162,7 @@ void visit_stub(struct stopped_thread *thread, struct visit *visit)
     struct stub_call call = plan_call(thread, visit);
     struct stub_data data = plan->data;
     struct stub_visit way = {0};
+    abort_critical_section(thread);
     if (stub_prepare(thread, plan->code, &call, &data, &way) && write_frame(thread->id, &way)) {
         if (!target_write(thread->target, plan->code, stub_start, stub_end - stub_start) ||
             !target_write(thread->target, data_address(plan), &data, sizeof data))
