@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support.build import NPROF, SOURCE, compile_program, nprof, run
+from support.build import LIBRARY, NPROF, SOURCE, compile_program, nprof, run
 from support.pythons import seconds_in, stacks
 from support.targets import (
     children,
@@ -55,6 +55,15 @@ def test_no_call_fails_or_changes_its_length(start, build, output):
     for call, process in processes.items():
         result, seconds = process.stdout.readline().split()
         assert result == "0" and 3.99 < float(seconds) < 4.9, call
+
+
+def test_a_sample_of_an_earlier_profile_does_not_end_the_call(start, build, output, tmp_path):
+    program = build("waits", Path(__file__).with_name("slow_calloc.c"))
+    profiling = [f"LD_PRELOAD={LIBRARY}", f"CPUPROFILE={tmp_path / 'own'}"]
+    process = start("env", *profiling, program, "epoll_wait")
+    wait_until_asleep(process.pid)
+    attach_briefly(process, output)
+    assert process.poll() is None
 
 
 def test_a_timeout_outlasts_a_second_attach(start, build, output):
@@ -160,16 +169,19 @@ def kill_at_step(process, output, step):
     wait_until(lambda: not traces(process.pid)["memfds"])
 
 
-# From the stop to the last call, which lets the thread go.
+# From the stop to the last call, which lets the thread go, in a process without the library.
 STEPS = range(2, 13)
 
 
 def test_a_running_thread_finds_its_way_back_without_nprof(start, build, output):
-    process = start(build("host", "-march=native", "-O3"), "compute")
-    before = ask(process)
+    program = build("host", "-march=native", "-O3")
     for step in STEPS:
+        process = start(program, "compute")
+        before = ask(process)
         kill_at_step(process, output, step)
         wait_until(lambda: ask(process) == before)
+        kill_group(process)
+        process.wait()
 
 
 def test_a_sleep_keeps_its_length_without_nprof(start, build, output):

@@ -13,8 +13,10 @@
 
 #ifdef __aarch64__
         .section .rodata
-        .globl stub_start, stub_masked, stub_stopped, stub_load_here, stub_do_nothing, stub_end
-        .hidden stub_start, stub_masked, stub_stopped, stub_load_here, stub_do_nothing, stub_end
+        .globl stub_start, stub_masked, stub_stop, stub_stopped
+        .globl stub_load_here, stub_do_nothing, stub_end
+        .hidden stub_start, stub_masked, stub_stop, stub_stopped
+        .hidden stub_load_here, stub_do_nothing, stub_end
         .balign 16
 stub_start:
         mov x20, sp
@@ -54,7 +56,7 @@ stub_masked:
         mov x19, x0
         mov x0, x1
         CALL_KERNEL(close)
-1:      bl .Lstop_for_tracer
+1:      bl stub_stop
 
         sub sp, sp, 16
         mov x0, sp
@@ -80,10 +82,10 @@ stub_masked:
         mov x1, STUB_STACK_SIZE
         CALL_KERNEL(munmap)
 .Lleave:
-        bl .Lstop_for_tracer
+        bl stub_stop
         CALL_KERNEL(rt_sigreturn)
 
-.Lstop_for_tracer:
+stub_stop:
         CALL_KERNEL(gettid)
         mov x1, x0
         CALL_KERNEL(getpid)

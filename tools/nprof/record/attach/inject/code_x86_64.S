@@ -12,8 +12,10 @@
 
 #ifdef __x86_64__
         .section .rodata
-        .globl stub_start, stub_masked, stub_stopped, stub_load_here, stub_do_nothing, stub_end
-        .hidden stub_start, stub_masked, stub_stopped, stub_load_here, stub_do_nothing, stub_end
+        .globl stub_start, stub_masked, stub_stop, stub_stopped
+        .globl stub_load_here, stub_do_nothing, stub_end
+        .hidden stub_start, stub_masked, stub_stop, stub_stopped
+        .hidden stub_load_here, stub_do_nothing, stub_end
         .balign 16
 stub_start:
         mov %rsp, %rbp
@@ -61,7 +63,7 @@ stub_masked:
         CALL_KERNEL(close)
 2:      test %ebx, %ebx
         js .Lrestore
-        call .Lstop_for_tracer
+        call stub_stop
 
         or %rbx, %r15
         push %rax
@@ -99,7 +101,7 @@ stub_masked:
         mov $STUB_STACK_SIZE + STUB_STATE_SIZE, %esi
         CALL_KERNEL(munmap)
 .Lleave:
-        call .Lstop_for_tracer
+        call stub_stop
 
         mov %rsp, %rsi
         xor %edx, %edx
@@ -117,7 +119,7 @@ stub_masked:
         lea 8 + 128 + STUB_TIMEOUT_ROOM(%rsp), %rsp
         jmp *DATA(RESUME)
 
-.Lstop_for_tracer:
+stub_stop:
         CALL_KERNEL(getpid)
         mov %eax, %edi
         CALL_KERNEL(gettid)

@@ -56,8 +56,8 @@ struct stub_call {
     uint64_t mask;
 };
 
-extern const char stub_start[], stub_masked[], stub_stopped[], stub_load_here[], stub_do_nothing[],
-    stub_end[];
+extern const char stub_start[], stub_masked[], stub_stop[], stub_stopped[], stub_load_here[],
+    stub_do_nothing[], stub_end[];
 
 /* What a thread needs to get back from the stub. */
 struct stub_visit {

@@ -2,6 +2,7 @@
 
 #include "record/attach/inject/memfd.h"
 #include "record/attach/inject/rseq.h"
+#include "record/attach/inject/samples.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -109,16 +110,31 @@ static int fill_control(struct stopped_thread *thread, struct visit *visit, long
     return is_done ? 0 : errno ?: EIO;
 }
 
+static bool set_mask(pid_t thread, uint64_t mask)
+{
+    return syscall(SYS_ptrace, SET_SIGNAL_MASK, thread, sizeof mask, &mask) == 0;
+}
+
 static bool restore_mask(struct stopped_thread *thread, const struct stub_visit *way)
 {
     target_drop_cache(thread->target);
     uint64_t mask;
     return target_read(thread->target, way->saved_mask, &mask, sizeof mask) &&
-           syscall(SYS_ptrace, SET_SIGNAL_MASK, thread->id, sizeof mask, &mask) == 0;
+           set_mask(thread->id, mask);
+}
+
+/* Has the thread take a pending sample, which `follow` discards, and then repeat its stop. */
+static bool unblock_sample(struct stopped_thread *thread, const struct plan *plan, uint64_t mask,
+                           Registers registers)
+{
+    int sample = plan->data.entry ? pending_sample(thread->id) : 0;
+    *machine_pc(&registers) = plan->code + (stub_stop - stub_start);
+    return sample && set_mask(thread->id, mask & ~signal_bit(sample)) &&
+           stopped_thread_set(thread, &registers);
 }
 
 static void follow(struct stopped_thread *thread, struct visit *visit, const struct stub_visit *way,
-                   int stop_signal)
+                   const struct stub_call *call)
 {
     uint64_t code = visit->plan->code;
     thread->deadline = g_get_monotonic_time() + LONGEST_VISIT;
@@ -129,13 +145,15 @@ static void follow(struct stopped_thread *thread, struct visit *visit, const str
         if (!event || !stopped_thread_get(thread, &now))
             break;
         signal = event > UCHAR_MAX ? 0 : event;
+        if (signal && visit->plan->data.entry && is_stopped_for_sample(thread->id))
+            signal = 0;
         if (signal && *machine_pc(&now) - code < (uint64_t)(stub_masked - stub_start)) {
             /* The program's own signal has come first, and must find the thread where it was. */
             thread->signal = signal;
             stub_leave(thread, way);
             return;
         }
-        if (signal != stop_signal || *machine_pc(&now) != code + (stub_stopped - stub_start))
+        if (signal != call->signal || *machine_pc(&now) != code + (stub_stopped - stub_start))
             continue;
         /* The stub's signal comes first, so a second one at the same place is the program's. */
         bool is_leaving = stub_is_leaving(&now, way);
@@ -148,6 +166,8 @@ static void follow(struct stopped_thread *thread, struct visit *visit, const str
             visit->error = fill_control(thread, visit, result);
             continue;
         }
+        if (unblock_sample(thread, visit->plan, call->mask, now))
+            continue;
         visit->error = result < 0 ? (int)-result : visit->error;
         if (restore_mask(thread, way))
             stub_leave(thread, way);
@@ -168,7 +188,7 @@ void visit_stub(struct stopped_thread *thread, struct visit *visit)
             !target_write(thread->target, data_address(plan), &data, sizeof data))
             visit->error = errno ?: EIO;
         else if (stopped_thread_set(thread, &way.registers))
-            follow(thread, visit, &way, call.signal);
+            follow(thread, visit, &way, &call);
     }
     g_clear_pointer(&way.contents, g_bytes_unref);
 }
