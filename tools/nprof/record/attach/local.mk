@@ -15,6 +15,7 @@ nprof_SOURCES += \
 	%D%/inject/rseq.c %D%/inject/rseq.h \
 	%D%/inject/safe_place.c %D%/inject/safe_place.h \
 	%D%/inject/samples.c %D%/inject/samples.h \
+	%D%/inject/search.c %D%/inject/search.h \
 	%D%/inject/stub.h %D%/inject/stub_aarch64.c %D%/inject/stub_x86_64.c \
 	%D%/inject/visit.c %D%/inject/visit.h \
 	src/process/filter.c

@@ -179,13 +179,19 @@ bool target_write(Target *target, uint64_t address, const void *bytes, size_t si
     return pwrite(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
 }
 
+bool shares_our_mounts(pid_t thread)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/ns/mnt", thread);
+    g_autofree char *theirs = g_file_read_link(link, NULL);
+    g_autofree char *ours = g_file_read_link("/proc/self/ns/mnt", NULL);
+    return g_strcmp0(theirs, ours) == 0;
+}
+
 char *target_root(const Target *target)
 {
     g_autofree char *root = g_strdup_printf("/proc/%d/root", target->live_thread);
-    g_autofree char *link = g_strdup_printf("/proc/%d/ns/mnt", target->live_thread);
-    g_autofree char *theirs = g_file_read_link(link, NULL);
-    g_autofree char *ours = g_file_read_link("/proc/self/ns/mnt", NULL);
     g_autofree char *folder = g_file_read_link(root, NULL);
-    return g_strcmp0(theirs, ours) == 0 && g_strcmp0(folder, "/") == 0 ? NULL
-                                                                       : g_steal_pointer(&root);
+    return shares_our_mounts(target->live_thread) && g_strcmp0(folder, "/") == 0
+               ? NULL
+               : g_steal_pointer(&root);
 }

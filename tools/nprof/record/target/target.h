@@ -23,6 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 /* The ids (pid_t) of the threads that have not ended, in rising order but the main one first. */
 GArray *target_threads(const Target *target);
 
+bool shares_our_mounts(pid_t thread);
+
 /* A path by which we can reach the target's root folder; NULL if that is our own. */
 char *target_root(const Target *target);
 

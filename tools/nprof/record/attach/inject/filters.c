@@ -51,14 +51,6 @@ static bool has_only_our_filters(const char *status)
     return true;
 }
 
-static bool shares_our_mounts(pid_t thread)
-{
-    g_autofree char *link = g_strdup_printf("/proc/%d/ns/mnt", thread);
-    g_autofree char *theirs = g_file_read_link(link, NULL);
-    g_autofree char *ours = g_file_read_link("/proc/self/ns/mnt", NULL);
-    return g_strcmp0(theirs, ours) == 0;
-}
-
 char *filter_obstacle(pid_t thread)
 {
     g_autofree char *status = proc_read(thread, "status");
