@@ -26,6 +26,11 @@
  * given, and must not take ours for one that the program loads from the same descriptor. */
 #define ATTACH_PATH_MARK "/fd/././/"
 
+/* The top bits of the value of the library's timers, which no pointer or integer of a host's has.
+ */
+#define SAMPLE_TIMER_MARK UINT64_C(0xa7c3000000000000)
+#define SAMPLE_TIMER_MARK_MASK UINT64_C(0xffff000000000000)
+
 enum attach_output {
     ATTACH_TIME,
     ATTACH_HEAP,

@@ -2,6 +2,7 @@
 
 #include "base/events.h"
 #include "base/hot.h"
+#include "format/attach_protocol.h"
 #include "sample/cpu/user_clock.h"
 #include "sample/thread_status.h"
 
@@ -16,10 +17,6 @@ enum clock_kind {
 enum {
     PER_THREAD = 4
 };
-
-/* No pointer or integer of the host's has these top bits. */
-#define SENDER_MARK UINT64_C(0xa7c3000000000000)
-#define SENDER_MARK_MASK UINT64_C(0xffff000000000000)
 
 /* Each timer holds a place in RLIMIT_SIGPENDING, which all of a user's processes share. With none
  * left, the host's timers fail, and setuid reaches only the calling thread. So we take a small
@@ -78,7 +75,7 @@ void thread_timer_create(struct thread *thread, int signal_number, int64_t delay
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID,
         .sigev_signo = signal_number,
-        .sigev_value.sival_ptr = (void *)((uintptr_t)thread | SENDER_MARK),
+        .sigev_value.sival_ptr = (void *)((uintptr_t)thread | SAMPLE_TIMER_MARK),
         ._sigev_un._tid = thread->id,
     };
     /* A count of ticks would end a delay with the first, however early that came. */
@@ -113,9 +110,9 @@ void thread_timer_delete(struct thread *thread)
 HOT struct thread *thread_timer_sender(const siginfo_t *details)
 {
     uintptr_t value = (uintptr_t)details->si_value.sival_ptr;
-    if (details->si_code != SI_TIMER || (value & SENDER_MARK_MASK) != SENDER_MARK)
+    if (details->si_code != SI_TIMER || (value & SAMPLE_TIMER_MARK_MASK) != SAMPLE_TIMER_MARK)
         return NULL;
-    return (struct thread *)(value & ~SENDER_MARK_MASK);
+    return (struct thread *)(value & ~SAMPLE_TIMER_MARK_MASK);
 }
 
 static void after_fork(void)

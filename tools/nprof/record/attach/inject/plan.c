@@ -47,7 +47,7 @@ static uint64_t find_padding(const struct image *image, size_t size)
 
 static uint64_t find_place(const GPtrArray *images)
 {
-    /* None of them is ever unloaded. */
+    /* From libm on, they could be unloaded with a plugin, but hardly ever are. */
     static const char *const names[] = {"libc.so.6",  "libc-2.",   "ld-linux",  "ld-2.",
                                         "libpthread", "libm.so.6", "libstdc++", "libgcc_s"};
     size_t size = (size_t)(stub_end - stub_start) + sizeof(struct stub_data);

@@ -1,5 +1,7 @@
 #include "record/attach/inject/samples.h"
 
+#include "format/attach_protocol.h"
+
 #include <signal.h>
 #include <stdint.h>
 #include <sys/ptrace.h>
@@ -8,17 +10,15 @@
 
 enum {
     PEEK_SIGNALS = 0x4209, /* PTRACE_PEEKSIGINFO, since Linux 3.10 */
-    MOST_PENDING = 16,
-    /* The top bits of the value of the library's timers, as in src/sample/thread_timer.c. */
-    TIMER_MARK = 0xa7c3,
-    TIMER_MARK_SHIFT = 48
+    MOST_PENDING = 16
 };
 
 /* From a timer or a perf event. */
 static bool is_sample(const siginfo_t *details)
 {
+    uintptr_t mark = (uintptr_t)details->si_value.sival_ptr & SAMPLE_TIMER_MARK_MASK;
     return details->si_code == SI_TIMER
-               ? (uintptr_t)details->si_value.sival_ptr >> TIMER_MARK_SHIFT == TIMER_MARK
+               ? mark == SAMPLE_TIMER_MARK
                : details->si_signo == SIGPROF && details->si_code == POLL_IN;
 }
 
