@@ -4,6 +4,7 @@ nprof_SOURCES += \
 	%D%/image_symbols.c %D%/image_symbols.h \
 	%D%/images.c %D%/images.h \
 	%D%/machine.h %D%/machine_aarch64.h %D%/machine_x86_64.h \
+	%D%/proc.c %D%/proc.h \
 	%D%/rights.c %D%/rights.h \
 	%D%/stack.h \
 	%D%/stop.c %D%/stop.h \

@@ -1,6 +1,5 @@
 #include "record/target/target.h"
 
-#include "format/command_line.h"
 #include "profile/diagnostics.h"
 #include "record/target/rights.h"
 
@@ -12,59 +11,6 @@
 enum {
     CACHED_PAGE = 4096
 };
-
-static char *read_text(pid_t thread, const char *name, size_t *length)
-{
-    /* Without "task", some files would describe the whole process. */
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", thread, thread, name);
-    char *text;
-    *length = 0;
-    return g_file_get_contents(path, &text, length, NULL) ? text : g_strdup("");
-}
-
-char *proc_read(pid_t thread, const char *name)
-{
-    size_t length;
-    return read_text(thread, name, &length);
-}
-
-static const char *find_value(const char *text, const char *key)
-{
-    g_autofree char *heading = g_strconcat("\n", key, ":", NULL);
-    const char *line = strstr(text, heading);
-    return line ? line + strlen(heading) : "";
-}
-
-uint64_t proc_number(const char *text, const char *key, int base)
-{
-    uint64_t number = 0;
-    for (char *next = (char *)find_value(text, key); *next == '\t' || *next == ' ';)
-        if (g_ascii_isalnum(*++next))
-            number = g_ascii_strtoull(next, &next, base);
-    return number;
-}
-
-char proc_state(const char *status)
-{
-    const char *value = find_value(status, "State");
-    char state = value[strspn(value, " \t")];
-    return state == 'Z' || state == 'X' ? '\0' : state;
-}
-
-uint64_t proc_stat_field(pid_t thread, int field)
-{
-    g_autofree char *text = proc_read(thread, "stat");
-    const char *place = strrchr(text, ')'); /* ends the second field, which may hold anything */
-    for (int number = 2; place && number < field; number++)
-        place = strchr(place + 1, ' ');
-    return place ? g_ascii_strtoull(place, NULL, 10) : 0;
-}
-
-pid_t proc_inner_id(const char *status)
-{
-    /* Kernels before 4.1 do not say. */
-    return (pid_t)(proc_number(status, "NSpid", 10) ?: proc_number(status, "Pid", 10));
-}
 
 static int compare_ids(const void *left, const void *right, void *main_thread)
 {
@@ -85,16 +31,6 @@ GArray *target_threads(const Target *target)
     }
     g_array_sort_with_data(ids, compare_ids, (void *)&target->id);
     return ids;
-}
-
-static char *read_command(pid_t thread)
-{
-    size_t length;
-    g_autofree char *words = read_text(thread, "cmdline", &length);
-    size_t capacity = 3 * length + 1; /* one letter may become *** */
-    g_autofree char *line = g_malloc(capacity);
-    command_line_mask_packed(line, capacity, words, length, ' ');
-    return *g_strstrip(line) ? g_steal_pointer(&line) : g_strchomp(proc_read(thread, "comm"));
 }
 
 Target *target_open(pid_t id, GError **error)
@@ -119,7 +55,7 @@ Target *target_open(pid_t id, GError **error)
         return NULL;
     }
     target->live_thread = g_array_index(threads, pid_t, 0);
-    target->command = read_command(target->live_thread);
+    target->command = proc_command(target->live_thread);
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", target->live_thread);
     target->memory = open(path, O_RDWR | O_CLOEXEC);
     if (target->memory < 0) {
@@ -179,19 +115,11 @@ bool target_write(Target *target, uint64_t address, const void *bytes, size_t si
     return pwrite(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
 }
 
-bool shares_our_mounts(pid_t thread)
-{
-    g_autofree char *link = g_strdup_printf("/proc/%d/ns/mnt", thread);
-    g_autofree char *theirs = g_file_read_link(link, NULL);
-    g_autofree char *ours = g_file_read_link("/proc/self/ns/mnt", NULL);
-    return g_strcmp0(theirs, ours) == 0;
-}
-
 char *target_root(const Target *target)
 {
     g_autofree char *root = g_strdup_printf("/proc/%d/root", target->live_thread);
     g_autofree char *folder = g_file_read_link(root, NULL);
-    return shares_our_mounts(target->live_thread) && g_strcmp0(folder, "/") == 0
+    return proc_shares_our_mounts(target->live_thread) && g_strcmp0(folder, "/") == 0
                ? NULL
                : g_steal_pointer(&root);
 }

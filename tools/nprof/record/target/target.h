@@ -2,10 +2,9 @@
  * those of our own pid namespace, unless they are called "inner". */
 #pragma once
 
+#include "record/target/proc.h"
+
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
 
 typedef struct target {
     pid_t id;
@@ -23,8 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 /* The ids (pid_t) of the threads that have not ended, in rising order but the main one first. */
 GArray *target_threads(const Target *target);
 
-bool shares_our_mounts(pid_t thread);
-
 /* A path by which we can reach the target's root folder; NULL if that is our own. */
 char *target_root(const Target *target);
 
@@ -35,18 +32,3 @@ void target_drop_cache(Target *target);
 
 /* Also writes to memory that the process itself may only read or execute. */
 bool target_write(Target *target, uint64_t address, const void *bytes, size_t size);
-
-/* The text of a thread's own file in /proc, or "". The caller frees it. */
-char *proc_read(pid_t thread, const char *name);
-
-/* The last number on the line "KEY:" of such a text, or 0. */
-uint64_t proc_number(const char *text, const char *key, int base);
-
-/* The letter in "State:" of a status text; 0 if the thread is gone or a zombie. */
-char proc_state(const char *status);
-
-/* A number in /proc/ID/stat, counted as in proc(5), from the fourth on; or 0. */
-uint64_t proc_stat_field(pid_t thread, int field);
-
-/* The id by which a thread knows itself, given its status text. */
-pid_t proc_inner_id(const char *status);

@@ -57,7 +57,7 @@ char *filter_obstacle(pid_t thread)
     uint64_t mode = proc_number(status, "Seccomp", 10);
     if (mode == STRICT_MODE)
         return g_strdup("runs in seccomp's strict mode");
-    if (!mode || (has_only_our_filters(status) && shares_our_mounts(thread)))
+    if (!mode || (has_only_our_filters(status) && proc_shares_our_mounts(thread)))
         return NULL;
     g_autofree struct sock_filter *instructions = g_new(struct sock_filter, BPF_MAXINSNS);
     for (long index = 0;; index++) {
