@@ -20,6 +20,7 @@ from support.targets import (
     kill_group,
     let_run,
     recording,
+    threads,
     traces,
     wait_until,
     wait_until_asleep,
@@ -135,6 +136,23 @@ def test_a_thread_keeps_an_alternate_stack_of_its_own(start, build, output):
     with recording(process.pid, output):
         let_run(process.pid, 0.1)
     assert ask(process) and seconds_in(stacks(output), "compute") > 0.05
+
+
+def test_a_file_opened_while_the_library_loads_is_left_alone(start, build, output, tmp_path):
+    log = tmp_path / "log"
+    process = start(build("reopen"), log)
+    command = [str(word) for word in (NPROF, "record", "-p", process.pid, "-o", output)]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as recorder:
+        try:
+            wait_until(lambda: "nprof-attach" in Path(f"/proc/{process.pid}/maps").read_text())
+            wait_until_asleep(process.pid)
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "reopened\n"
+            wait_until(lambda: threads(process.pid) == [process.pid])
+        finally:
+            recorder.kill()
+    process.stdin.close()
+    assert (process.wait(), log.read_bytes()) == (0, b"mine")
 
 
 def test_no_signal_is_lost_whenever_nprof_is_killed(start, build, output):

@@ -42,10 +42,13 @@ static int choose_signal(pid_t thread)
     return SIGURG;
 }
 
-/* The library keeps its descriptors just under the limit. The kernel takes many milliseconds to
+/* The program runs on while the library loads, and may write to a closed stdout, or close all its
+ * descriptors and open new ones. So the control file must not keep the lowest free number.
+ *
+ * The library keeps its descriptors just under the limit. The kernel takes many milliseconds to
  * make room there once a process has two threads, so a lone thread does it before it starts
- * another. */
-static int lowest_descriptor(pid_t thread)
+ * another, and any other stays within the table as it is. */
+static int lowest_descriptor(pid_t thread, bool is_only_thread)
 {
     enum {
         CEILING = 1024,
@@ -53,7 +56,9 @@ static int lowest_descriptor(pid_t thread)
     };
     struct rlimit limit = {CEILING, CEILING};
     prlimit(thread, RLIMIT_NOFILE, NULL, &limit);
-    return MAX((int)MIN(limit.rlim_cur, CEILING) - ROOM, 0);
+    g_autofree char *status = proc_read(thread, "status");
+    uint64_t size = is_only_thread ? CEILING : MIN(proc_number(status, "FDSize", 10), CEILING);
+    return MAX((int)MIN(limit.rlim_cur, size) - ROOM, 0);
 }
 
 static struct stub_call plan_call(const struct stopped_thread *thread, const struct visit *visit)
@@ -66,7 +71,7 @@ static struct stub_call plan_call(const struct stopped_thread *thread, const str
                   : visit->waits_for_library ? plan->join_thread
                                              : plan->detach_thread,
         .request_offset = (uint32_t)g_bytes_get_size(plan->library),
-        .lowest_descriptor = visit->is_only_thread ? lowest_descriptor(thread->id) : 0,
+        .lowest_descriptor = lowest_descriptor(thread->id, visit->is_only_thread),
         .signal = signal,
         .mask = ~(signal_bit(signal) | signal_bit(GLIBC_SETXID_SIGNAL)),
     };
