@@ -1,9 +1,8 @@
 #include "endpoint/http/process_group.h"
 
-#include "base/kernel/system.h"
+#include "base/file.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,27 +36,40 @@ static void insert_in_order(pid_t *processes, size_t count, pid_t process)
     processes[count] = process;
 }
 
+/* Returns the new count. */
+static size_t add_from_line(pid_t *members, size_t count, const char *line, const char *prefix)
+{
+    const char *name = strstr(line, prefix), *digits = name ? name + strlen(prefix) : "";
+    uint64_t process;
+    if (count == MAX_MEMBERS || !text_read_number(&digits, 10, &process))
+        return count;
+    for (size_t place = 0; place < count; place++)
+        if (members[place] == (pid_t)process)
+            return count;
+    insert_in_order(members + 1, count - 1, process);
+    return count + 1;
+}
+
 size_t process_group_list(const struct endpoint *endpoint, pid_t members[MAX_MEMBERS])
 {
-    char prefix[64], line[256];
+    char prefix[64], block[4096];
     struct text text = TEXT_IN(prefix);
     text_add(&text, " @" GROUP_SOCKET_PREFIX, endpoint->group_key, "/");
-    size_t count = 0;
+    size_t count = 0, kept = 0;
     members[count++] = getpid();
-    FILE *sockets = fopen("/proc/net/unix", "re");
-    while (sockets && count < MAX_MEMBERS && fgets(line, sizeof line, sockets)) {
-        const char *name = strstr(line, prefix), *digits = name ? name + text.length : "";
-        uint64_t process;
-        if (!text_read_number(&digits, 10, &process))
-            continue;
-        size_t place = 0;
-        while (place < count && members[place] != (pid_t)process)
-            place++;
-        if (place == count)
-            insert_in_order(members + 1, count++ - 1, process);
+    /* Not stdio: exit, also in a forked child, seeks back over what a stream has read ahead, and in
+     * the host's threads this number is another file's. */
+    int sockets = file_open("/proc/net/unix", O_RDONLY);
+    for (ssize_t size; (size = read(sockets, block + kept, sizeof block - kept)) > 0;) {
+        char *line = block, *limit = block + kept + size;
+        for (char *end; (end = memchr(line, '\n', limit - line)); line = end + 1) {
+            *end = '\0';
+            count = add_from_line(members, count, line, prefix);
+        }
+        kept = limit - line;
+        memmove(block, line, kept);
     }
-    if (sockets)
-        fclose(sockets);
+    file_close(sockets);
     return count;
 }
 

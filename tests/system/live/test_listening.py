@@ -126,6 +126,12 @@ def test_an_address_that_cannot_be_taken_again_gets_one_line(host, folder):
     assert service.end() == 0 and service.errors().count("\n") == 1
 
 
+def test_the_module_opens_no_stream():
+    """At exit, glibc would seek in whichever file of the host's has the same descriptor."""
+    imports = run(["nm", "-D", "--undefined-only", LIBRARY.with_name("nprof-http.so")]).stdout
+    assert "MHD_run" in imports and "fopen" not in imports and "fdopen" not in imports
+
+
 def test_a_host_whose_last_thread_ends_exits(endpoint):
     service = endpoint(NPROF_ENABLE=1)
     service.send("thread-exit")
@@ -168,6 +174,12 @@ def test_workers_are_profiled_together_or_alone(endpoint, tmp_path):
     service.tell("cpu"), os.kill(busy, signal.SIGKILL)
     answer = service.ask("/pprof/heap")
     assert answer.status == 200 and answer.headers["X-Profile-Missing"] == str(idle)
+
+
+def test_every_one_of_many_workers_is_listed(endpoint):
+    service = endpoint()
+    workers = {int(service.tell("fork 0")) for _ in range(120)}
+    wait_until(lambda: members(service) == {service.pid, *workers})
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="run as root, to change user")
