@@ -78,7 +78,9 @@ static struct pollfd watch(const struct descriptor *socket)
 static void wait_for(struct pollfd *files, size_t count, int64_t time)
 {
     struct timespec timeout = time_to_timespec(time);
-    system_call(SYS_ppoll, files, count, &timeout);
+    /* It refuses more entries than RLIMIT_NOFILE, which a sandbox may set to 0. */
+    if (system_call(SYS_ppoll, files, count, &timeout) == -EINVAL)
+        system_call(SYS_ppoll, NULL, 0, &timeout);
 }
 
 static bool send_reply(struct client *client)

@@ -5,6 +5,7 @@
 #include "endpoint/http/token.h"
 #include "endpoint/http/tool.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -154,7 +155,8 @@ static int64_t advance(struct exchange *exchange, struct pollfd waits[2], int64_
     return now;
 }
 
-static void run_once(struct server *server, struct pollfd *waits, size_t count)
+/* Returns when it next needs to run. */
+static int64_t run_once(struct server *server, struct pollfd *waits)
 {
     MHD_run(server->daemon);
     int64_t now = time_now(CLOCK_MONOTONIC), next = now + LONGEST_WAIT;
@@ -170,9 +172,18 @@ static void run_once(struct server *server, struct pollfd *waits, size_t count)
     MHD_UNSIGNED_LONG_LONG milliseconds;
     if (MHD_get_timeout(server->daemon, &milliseconds) == MHD_YES && milliseconds == 0)
         next = now;
-    int64_t left = next - time_now(CLOCK_MONOTONIC);
+    return next;
+}
+
+static void wait_for_work(struct pollfd *waits, size_t count, int64_t deadline)
+{
+    int64_t left = deadline - time_now(CLOCK_MONOTONIC);
     struct timespec timeout = time_to_timespec(left > 0 ? left : 0);
-    ppoll(waits, count, &timeout, NULL);
+    /* ppoll refuses more entries than RLIMIT_NOFILE, and counts the unused ones too. */
+    while (waits[count - 1].fd < 0)
+        count--;
+    if (ppoll(waits, count, &timeout, NULL) < 0 && errno == EINVAL)
+        ppoll(NULL, 0, &timeout, NULL);
 }
 
 static void run(struct server *server)
@@ -183,12 +194,12 @@ static void run(struct server *server)
     for (size_t i = 1; i < ARRAY_SIZE(waits); i++)
         waits[i].fd = -1;
     while (!*server->endpoint->must_end)
-        run_once(server, waits, ARRAY_SIZE(waits));
+        wait_for_work(waits, ARRAY_SIZE(waits), run_once(server, waits));
 
     MHD_quiesce_daemon(server->daemon);
     for (struct exchange *exchange = NULL; (exchange = exchange_next(server, exchange));)
         abandon(exchange);
-    run_once(server, waits, 0);
+    run_once(server, waits);
     MHD_stop_daemon(server->daemon);
 }
 

@@ -1,13 +1,16 @@
 """Where the endpoint listens, and in which of a service's processes."""
 
 import os
+import resource
 import signal
 import socket
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from support.build import LIBRARY, nprof, run
+from support.targets import cpu_seconds
 from support.top import parse_top, top
 from system.live.services import TOKEN, free_port, is_listening, wait_until
 
@@ -124,6 +127,17 @@ def test_an_address_that_cannot_be_taken_again_gets_one_line(host, folder):
     service.tell("unshare")
     wait_until(lambda: "no longer listening" in service.errors())
     assert service.end() == 0 and service.errors().count("\n") == 1
+
+
+@pytest.mark.parametrize("limit", [0, 64])
+def test_a_low_limit_on_descriptors_keeps_no_thread_busy(endpoint, limit):
+    service = endpoint()
+    assert members(service)
+    resource.prlimit(service.pid, resource.RLIMIT_NOFILE, (limit, limit))
+    before = cpu_seconds(service.pid)
+    time.sleep(1)
+    assert cpu_seconds(service.pid) - before < 0.1
+    assert not limit or service.ask("/debug/pprof/heap").body.startswith(b"\x1f\x8b")
 
 
 def test_the_module_opens_no_stream():
