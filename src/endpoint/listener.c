@@ -106,10 +106,12 @@ static const char *try_to_serve(void)
                                                : load_module();
     listener.is_starting = false;
     sem_post(&listener.has_decided);
-    if (flaw)
+    if (flaw) {
+        own_thread_dismiss(&server); /* or it would be started anew */
         listen_address_remove(&listener.address);
-    else
+    } else {
         listener.takeover_deadline = 0;
+    }
     return flaw;
 }
 

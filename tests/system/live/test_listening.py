@@ -129,6 +129,12 @@ def test_an_address_that_cannot_be_taken_again_gets_one_line(host, folder):
     assert service.end() == 0 and service.errors().count("\n") == 1
 
 
+def test_a_descendant_that_never_listened_does_not_try_after_such_a_call(endpoint, host_program):
+    service = endpoint()
+    assert service.tell(f"system (echo unshare; sleep 1) | {host_program} >/dev/null") == 0
+    assert service.errors() == ""
+
+
 @pytest.mark.parametrize("limit", [0, 64])
 def test_a_low_limit_on_descriptors_keeps_no_thread_busy(endpoint, limit):
     service = endpoint()
