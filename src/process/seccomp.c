@@ -7,6 +7,7 @@
 #include "process/filter.h"
 #include "process/lifecycle.h"
 
+#include <linux/seccomp.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,13 +58,33 @@ bool sandbox_forbids_live_profiling(const struct sock_fprog *program, const int 
     return true;
 }
 
-void sandbox_expect_strict(void)
+/* Returns whether there was any. */
+static bool refuse_punished(const struct sock_fprog *program, const int *calls)
 {
-    if (!process_is_ours())
-        return;
+    bool has_any = false;
+    for (; *calls != END_OF_CALLS; calls++)
+        if (filter_may_lead_to(program, *calls, FILTER_PUNISHES))
+            system_call_is_refused[*calls] = has_any = true;
+    return has_any;
+}
+
+static void end_profiling(const struct sock_fprog *program)
+{
     ANNOUNCE(pause_threads);
     lifecycle_forbid();
     withhold_settings(starters);
+    /* The relays go on running, and a thread may be just starting. The other vital calls must not
+     * be refused: a thread may be about to release a lock, or to restore its mask. */
+    refuse_punished(program, (const int[]){SYS_getpid, SYS_gettid, END_OF_CALLS});
+    refuse_punished(program, ESSENTIAL_CALLS);
+    refuse_punished(program, OTHER_CALLS);
+}
+
+void sandbox_expect_strict(void)
+{
+    struct sock_filter kill = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL);
+    if (process_is_ours())
+        end_profiling(&(struct sock_fprog){1, &kill});
 }
 
 void sandbox_expect_filter(const struct sock_fprog *program, bool is_for_every_thread)
@@ -72,7 +93,7 @@ void sandbox_expect_filter(const struct sock_fprog *program, bool is_for_every_t
         return;
     if (any_may_lead_to(program, VITAL_CALLS, FILTER_FAILS) ||
         any_may_lead_to(program, ESSENTIAL_CALLS, FILTER_PUNISHES)) {
-        sandbox_expect_strict();
+        end_profiling(program);
         return;
     }
     ANNOUNCE(before_filter, program, is_for_every_thread);
@@ -82,10 +103,6 @@ void sandbox_expect_filter(const struct sock_fprog *program, bool is_for_every_t
         system_call_is_refused[SYS_clone] = true;
         withhold_settings(starters + FIRST_WITH_THREADS);
     }
-    for (const int *call = OTHER_CALLS; *call != END_OF_CALLS; call++) {
-        if (filter_may_lead_to(program, *call, FILTER_PUNISHES)) {
-            system_call_is_refused[*call] = true;
-            withhold_settings(starters);
-        }
-    }
+    if (refuse_punished(program, OTHER_CALLS))
+        withhold_settings(starters);
 }

@@ -217,6 +217,60 @@ SCENARIO(fails_all_but_a_few_calls, COMPLAINS)
     go_on_unprofiled();
 }
 
+static volatile sig_atomic_t received;
+
+static void count(int number)
+{
+    received += number != 0;
+}
+
+static void handle_on_an_alternate_stack(int number)
+{
+    const stack_t stack = {.ss_sp = guarded_stack(1 << 16), .ss_size = 1 << 16};
+    CHECK(sigaltstack(&stack, NULL) == 0);
+    handle(number, count, SA_ONSTACK);
+}
+
+SCENARIO(handles_a_signal_with_only_a_few_calls, COMPLAINS)
+{
+    pid_t process = getpid();
+    handle_on_an_alternate_stack(SIGUSR1);
+    work(USUAL_WORK);
+    filter(CALLS(SYS_clock_gettime, SYS_exit_group, SYS_write, SYS_kill, SYS_rt_sigreturn),
+           SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_PROCESS);
+    CHECK(kill(process, SIGUSR1) == 0 && received == 1);
+}
+
+static void *signal_the_process(void *process)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    CHECK(pthread_sigmask(SIG_SETMASK, &none, NULL) == 0);
+    CHECK(kill((intptr_t)process, SIGUSR1) == 0 && received == 1);
+    return NULL;
+}
+
+SCENARIO(handles_a_signal_in_a_thread_that_is_newer_than_its_filter, COMPLAINS)
+{
+    pid_t process = getpid();
+    handle(SIGUSR1, count, 0);
+    block_everything();
+    work(USUAL_WORK);
+    FORBID(SYS_getpid, SYS_gettid, SYS_openat);
+    finish(start(signal_the_process, process));
+}
+
+SCENARIO(handles_a_signal_in_strict_mode, COMPLAINS)
+{
+    int ends[2];
+    CHECK(pipe(ends) == 0 && close(ends[0]) == 0);
+    handle_on_an_alternate_stack(SIGPIPE);
+    work(USUAL_WORK);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 0, 0, 0) == 0);
+    CHECK(write(ends[1], "x", 1) == -1 && received == 1);
+    syscall(SYS_exit, 0);
+}
+
 SCENARIO(enters_strict_mode, COMPLAINS)
 {
     work(USUAL_WORK);
