@@ -57,6 +57,27 @@ static bool is_hidden(int file)
     return true;
 }
 
+/* opendir takes the lowest free number, so the search ends at the first that is closed. */
+static bool host_is_listing_descriptors(void)
+{
+    struct stat list, status;
+    if (!path_status("/proc/self/fd", &list))
+        return false;
+    long flags;
+    for (int file = 0; (flags = system_call(SYS_fcntl, file, F_GETFL)) >= 0; file++)
+        if (flags & O_DIRECTORY && file_status(file, &status) &&
+            file_is(&status, file_identity_of(&list)))
+            return true;
+    return false;
+}
+
+/* For a call that changes nothing. A host may expect all that /proc/self/fd lists to be open: if
+ * one is not, Java 26 tries every number up to the limit, for each program that it starts. */
+static bool is_hidden_from_query(int file)
+{
+    return lowest_of_ours(file, file) >= 0 && !host_is_listing_descriptors() && is_hidden(file);
+}
+
 bool interpose_expect_dup(int file, int number)
 {
     if (is_hidden(file))
@@ -91,7 +112,7 @@ EXPORT int dup3(int file, int number, int flags)
         va_start(rest, command);                                                                   \
         long argument = va_arg(rest, long);                                                        \
         va_end(rest);                                                                              \
-        if (is_hidden(file))                                                                       \
+        if (command == F_GETFD ? is_hidden_from_query(file) : is_hidden(file))                     \
             return command == F_SETFD && argument & FD_CLOEXEC ? 0 : -1;                           \
         return NEXT(name)(file, command, argument);                                                \
     }
@@ -101,20 +122,20 @@ DEFINE_FCNTL(fcntl64)
 
 EXPORT int fstat(int file, struct stat *status)
 {
-    return is_hidden(file) ? -1 : NEXT(fstat)(file, status);
+    return is_hidden_from_query(file) ? -1 : NEXT(fstat)(file, status);
 }
 
 EXPORT int fstat64(int file, struct stat64 *status)
 {
-    return is_hidden(file) ? -1 : NEXT(fstat64)(file, status);
+    return is_hidden_from_query(file) ? -1 : NEXT(fstat64)(file, status);
 }
 
 EXPORT int __fxstat(int version, int file, struct stat *status)
 {
-    return is_hidden(file) ? -1 : NEXT(__fxstat)(version, file, status);
+    return is_hidden_from_query(file) ? -1 : NEXT(__fxstat)(version, file, status);
 }
 
 EXPORT int __fxstat64(int version, int file, struct stat64 *status)
 {
-    return is_hidden(file) ? -1 : NEXT(__fxstat64)(version, file, status);
+    return is_hidden_from_query(file) ? -1 : NEXT(__fxstat64)(version, file, status);
 }

@@ -64,6 +64,21 @@ SCENARIO(closes_the_descriptors_that_proc_lists)
     work_with_every_descriptor_taken();
 }
 
+/* As Java 26 does before it executes a program. */
+SCENARIO(asks_about_the_descriptors_that_proc_lists)
+{
+    work(USUAL_WORK);
+    DIR *list = opendir("/proc/self/fd");
+    REQUIRE(list);
+    for (const struct dirent *entry; (entry = readdir(list));) {
+        int file = atoi(entry->d_name), flags = fcntl(file, F_GETFD);
+        struct stat status;
+        CHECK(flags >= 0 && fstat(file, &status) == 0);
+        CHECK(file <= STDERR_FILENO || flags & FD_CLOEXEC);
+    }
+    closedir(list);
+}
+
 #ifdef __x86_64__
 static void unseen_call(long number, long first, long second)
 {
