@@ -148,6 +148,7 @@ DEFINE_SPAWN(old_posix_spawnp, true);
 
 EXPORT int system(const char *command)
 {
+    preload_adapt_for_shell();
     /* Without a hidden signal this is a tail call, and leaves no frame of ours in a long wait. */
     signal_set blocked = block_hidden_signals();
     return blocked ? unblock(blocked, NEXT(system)(command)) : NEXT(system)(command);
@@ -155,6 +156,7 @@ EXPORT int system(const char *command)
 
 EXPORT FILE *popen(const char *command, const char *mode)
 {
+    preload_adapt_for_shell();
     signal_set blocked = block_hidden_signals();
     FILE *stream = NEXT(popen)(command, mode);
     unblock(blocked, 0);

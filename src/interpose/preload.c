@@ -11,6 +11,7 @@
 #include "unwind/architecture.h"
 
 #include <limits.h>
+#include <paths.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -206,6 +207,17 @@ char *const *preload_remove(char *const environment[], void *room)
     }
     *copy = NULL;
     return room;
+}
+
+void preload_adapt_for_shell(void)
+{
+    LARGE static char entry[2 * PATH_MAX];
+    char **place = settings_find("LD_PRELOAD");
+    if (!place || strlen(*place) >= sizeof entry - 1 ||
+        !preload_room_to_remove(&(struct exec_target){AT_FDCWD, .path = _PATH_BSHELL}, environ))
+        return;
+    /* Another thread may be reading the list, so it keeps its length. */
+    *place = write_other_libraries(value_in(*place, VARIABLE), entry) ? entry : (char *)VARIABLE;
 }
 
 static bool is_relative(struct item library)

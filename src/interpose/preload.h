@@ -25,6 +25,9 @@ size_t preload_room_to_remove(const struct exec_target *target, char *const envi
 /* Returns a copy of the environment, made in `room`. Other preloaded libraries stay. */
 char *const *preload_remove(char *const environment[], void *room);
 
+/* system and popen take no environment, so for them the library leaves this process's for good. */
+void preload_adapt_for_shell(void);
+
 /* Replaces the variable `environment` if need be, until the calling function returns. */
 #define PRELOAD_ADAPT(environment, ...)                                                            \
     do {                                                                                           \

@@ -104,3 +104,24 @@ def test_a_user_who_cannot_reach_the_library_sees_no_error(tmp_path):
     library = shutil.copy(LIBRARY, tmp_path / "libnprof.so")
     command = ["chroot", "--userspec=65534", "/", "id", "-u"]
     assert profiled(command, tmp_path, library) == "65534\n"
+
+
+@needs_root
+@pytest.mark.parametrize("others", ["", "libm.so.6"])
+@pytest.mark.parametrize("call", ["system(command)", "pclose(popen(command, b'w'))"])
+def test_nor_does_that_user_in_a_shell_from_libc(call, others, tmp_path):
+    tmp_path.chmod(0o700)
+    library = shutil.copy(LIBRARY, tmp_path / "libnprof.so")
+    script = f"""if True:
+        import ctypes, os
+        libc = ctypes.CDLL(None)
+        system, popen, pclose = libc.system, libc.popen, libc.pclose
+        popen.restype, pclose.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+        command = b'echo "[$LD_PRELOAD]"'
+        {call}
+        os.setuid(65534)
+        {call}
+    """
+    preload = f"{library} {others}".strip()
+    output = profiled(["/usr/bin/python3", "-c", script], tmp_path, preload)
+    assert output == f"[{preload}]\n[{others}]\n"
