@@ -19,6 +19,11 @@
 #define LONGEST_EXIT (100 * MILLISECOND)
 #define EXIT_CHECK_INTERVAL (50 * MICROSECOND)
 
+/* Beyond the default size; a whole number of pages on every system. */
+enum {
+    EXTRA_STACK_SIZE = 64 * 1024
+};
+
 /* Not a struct lock: its holder must take glibc's signals, or a setuid elsewhere would hang. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct own_thread *all;
@@ -75,6 +80,22 @@ static void *run(void *argument)
     return NULL;
 }
 
+/* In the child of a fork, glibc offers new threads the stacks of the parent's, the best fit first.
+ * The host may still read those of its own threads, or join them, since a handle points into the
+ * stack. With a size of their own, our threads get back the stacks that were ours. */
+static int create(pthread_t *handle, struct own_thread *thread)
+{
+    static size_t stack_size;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (!stack_size && pthread_attr_getstacksize(&attributes, &stack_size) == 0)
+        stack_size += EXTRA_STACK_SIZE;
+    pthread_attr_setstacksize(&attributes, stack_size);
+    int error = NEXT(pthread_create)(handle, &attributes, run, thread);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
 static int start(struct own_thread *thread)
 {
     if (system_call_is_refused[SYS_clone])
@@ -90,7 +111,7 @@ static int start(struct own_thread *thread)
     sem_init(&started, 0, 0);
     signal_set mask = signal_mask_change(SIG_SETMASK, ALL_SIGNALS & ~GLIBC_SIGNALS);
     libc_flags were_off = libc_locks_that_are_off();
-    int error = NEXT(pthread_create)(&handle, NULL, run, thread);
+    int error = create(&handle, thread);
     while (!error && sem_wait(&started) != 0)
         ;
     if (!error)

@@ -196,6 +196,31 @@ SCENARIO(has_grandchildren_from_a_thread, UNDER(fork_from_thread), PROFILES(3))
     finish(start(fork_from_thread, 0));
 }
 
+static pthread_barrier_t barrier;
+static char *lent_text;
+
+static void *lend_text(void *unused)
+{
+    char text[16 << 10];
+    lent_text = memset(text, 'x', sizeof text - 1);
+    text[sizeof text - 1] = '\0';
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    return unused;
+}
+
+/* A launcher reads its arguments so, and the destructor of a static thread pool joins so. */
+SCENARIO(reads_the_stack_of_a_parents_thread_and_joins_it)
+{
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_t lender = start(lend_text, 0);
+    pthread_barrier_wait(&barrier);
+    IN_CHILD(CHECK(strspn(lent_text, "x") == (16 << 10) - 1); finish(lender));
+    pthread_barrier_wait(&barrier);
+    finish(lender);
+    work(USUAL_WORK);
+}
+
 SCENARIO(becomes_a_daemon, ORPHANS)
 {
     CHECK(daemon(false, true) == 0);
