@@ -116,7 +116,7 @@ static enum format_state look_again(struct thread *owner, const struct queue *qu
     if (site == SITE_FOUND && awaited_owner(&queue->lock) == owner->id &&
         THREAD_MEMORY(space, 1, MEMORY_IN_CASE)) {
         struct sample found;
-        sampler_gather_other(owner, &registers, space, &found);
+        wait_site_gather(owner, &registers, space, &found);
         if (thread_cpu_time(owner) == cpu_time)
             *sample = found;
     }

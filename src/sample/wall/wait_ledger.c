@@ -137,7 +137,7 @@ static bool find_wait(struct thread *thread)
     }
     /* Into the free space, so that a walk of a stack that moved does not spoil the last one. */
     struct sample sample;
-    sampler_gather_other(thread, &registers, &thread->wait_spaces[wait->free_space], &sample);
+    wait_site_gather(thread, &registers, &thread->wait_spaces[wait->free_space], &sample);
     struct awaited_lock lock = awaited_find(thread, &call, &sample);
     sample.holds_gil = sample.script_depth && lock.type != LOCK_GIL && gil_holder() == thread->id;
     if (thread_cpu_time(thread) != wait->cpu_time)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/kernel/proc_ids.h"
 #include "base/text.h"
+#include "sample/sampler.h"
 #include "unwind/stack_reader.h"
 
 #include <string.h>
@@ -13,7 +14,17 @@ void wait_site_prepare(bool may_keep_files)
 {
     directory = may_keep_files ? file_open("/proc/self/task", O_RDONLY | O_DIRECTORY) : -1;
     memory = may_keep_files ? file_open("/proc/self/mem", O_RDONLY) : -1;
-    stack_reader_read_through(memory);
+}
+
+static int open_memory(void)
+{
+    return memory >= 0 ? memory : file_open("/proc/self/mem", O_RDONLY);
+}
+
+static void close_memory(int file)
+{
+    if (file >= 0 && file != memory)
+        file_close(file);
 }
 
 size_t wait_site_count_threads(void)
@@ -64,11 +75,20 @@ enum wait_site wait_site_find(pid_t thread, struct registers *registers, struct 
 
 bool wait_site_read(uintptr_t address, void *into, size_t size)
 {
-    int file = memory >= 0 ? memory : file_open("/proc/self/mem", O_RDONLY);
+    int file = open_memory();
     bool is_read = file >= 0 && system_call(SYS_pread64, file, into, size, address) == (long)size;
-    if (file >= 0 && file != memory)
-        file_close(file);
+    close_memory(file);
     return is_read;
+}
+
+void wait_site_gather(struct thread *thread, const struct registers *registers,
+                      struct sample_space *space, struct sample *sample)
+{
+    int file = open_memory();
+    stack_reader_read_through(file);
+    sampler_gather_other(thread, registers, space, sample);
+    stack_reader_read_through(-1);
+    close_memory(file);
 }
 
 int64_t wait_site_queued_time(pid_t thread)

@@ -2,6 +2,7 @@
  * processor. For the wall clock's watcher alone. */
 #pragma once
 
+#include "sample/threads.h"
 #include "unwind/architecture.h"
 
 #include <sys/types.h>
@@ -29,6 +30,10 @@ enum wait_site wait_site_find(pid_t thread, struct registers *registers, struct 
 
 /* Copies memory of the process that may be unmapped at any moment. */
 bool wait_site_read(uintptr_t address, void *into, size_t size);
+
+/* As sampler_gather_other, though the thread may wake and unmap the stack of a fiber. */
+void wait_site_gather(struct thread *thread, const struct registers *registers,
+                      struct sample_space *space, struct sample *sample);
 
 /* All the time that the thread has been runnable but not running, up to the last time that it was
  * given a processor. 0 if the kernel does not count it. */

@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from support.build import LIBRARY, SOURCE, run
+from support.build import LIBRARY, SOURCE, compile_program, run
 from support.modes import MODES, Mode
 from support.pythons import WITH_PACKAGE, seconds_in, stacks
 from system.live.scraper import scrape
@@ -26,6 +26,14 @@ def test_each_mode_works(name, mode_name, faulty, tmp_path, assert_was_profiled)
     result = run(confined(name, {**mode.settings, "LD_PRELOAD": LIBRARY}, faulty), cwd=tmp_path)
     assert (result.stdout, result.stderr) == ("done\n", "")
     assert_was_profiled(faulty, tmp_path, mode)
+
+
+def test_a_watcher_with_no_descriptors_of_its_own_reads_no_unmapped_fiber(tmp_path):
+    source = SOURCE / "tests/system/systems/programs/brief_fibers.c"
+    program = compile_program(source, tmp_path / "host")
+    settings = {**Mode(MODES["wall"]).environment(tmp_path), "CPUPROFILE_FREQUENCY": 10000}
+    result = run(confined("linux-3.10", settings, program))
+    assert (result.stdout, result.stderr) == ("done\n", "")
 
 
 def test_systemds_filter_kills_for_a_call_outside_it():
