@@ -114,10 +114,12 @@ static enum step_result realigned_step(struct walk *walk, union rule rule)
 RARE static bool restore_context(struct walk *walk, uintptr_t context)
 {
     struct stack_reader reader = walk->reader;
-    if (!stack_reader_allows(&reader, context) ||
-        !stack_reader_allows(&reader, context + SIGNAL_CONTEXT_SIZE))
-        return false;
-    registers_from_context(&walk->registers, (const ucontext_t *)context);
+    /* It may be on a stack that another thread is about to unmap. */
+    _Alignas(ucontext_t) uintptr_t copy[SIGNAL_CONTEXT_SIZE / sizeof(uintptr_t)];
+    for (size_t i = 0; i < sizeof copy / sizeof *copy; i++)
+        if (!stack_read(&reader, context + i * sizeof *copy, &copy[i]))
+            return false;
+    registers_from_context(&walk->registers, (const ucontext_t *)copy);
     return true;
 }
 
