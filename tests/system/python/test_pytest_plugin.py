@@ -115,6 +115,28 @@ def test_the_page_can_be_of_the_heap(tmp_path, environment):
     assert b"hold_array" in page_data((tmp_path / "nprof-tests.html").read_bytes())
 
 
+MOCKING = """
+import io, pathlib
+
+def test_open(monkeypatch):
+    def refuse(*arguments, **options):
+        raise FileNotFoundError
+    monkeypatch.setattr(io, "open", refuse)
+
+def test_read(monkeypatch):
+    monkeypatch.setattr(pathlib.Path, "read_bytes", lambda path: b"settings")
+"""
+
+
+@pytest.mark.parametrize("mode", ["cpu", "heap"])
+def test_a_test_may_mock_the_file_system(mode, tmp_path, environment):
+    (tmp_path / "test_mocking.py").write_text(MOCKING)
+    output = run_pytest(tmp_path, environment, "--nprof", f"--nprof-mode={mode}", "test_mocking.py")
+    assert "2 passed" in output and "The profile is in" in output, output
+    listed = output.partition("the costliest tests")[2]
+    assert "::test_open" in listed and "::test_read" in listed
+
+
 @pytest.mark.parametrize("name", ["p.html", "p.prof"])
 def test_a_result_can_be_asserted_on(script, name):
     script(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import tempfile
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -43,20 +43,21 @@ class Profiler:
         self.output = Path(config.invocation_params.dir, config.getoption("nprof_output"))
         self.folder = Path(tempfile.mkdtemp(prefix="nprof-"))
         config.add_cleanup(lambda: shutil.rmtree(self.folder, ignore_errors=True))
-        self.recorded: dict[str, Any] = {}  # of the test that is running
+        self.captures = Folder(self.folder)
+        # Of the test that is running: its cost and the way to its file, or what went wrong.
+        self.recorded: tuple[float, Callable[[], Path | None]] | str | None = None
         self.costliest: list[tuple[float, str, bytes]] = []
         self.problems: set[str] = set()
 
     @contextmanager
     def _record_time(self) -> Iterator[None]:
         """As a capture, so that the test can run a profile of its own."""
-        folder = Folder(self.folder)
-        capture = folder.start(self.mode, None, FREQUENCY, 0)
+        capture = self.captures.start(self.mode, None, FREQUENCY, 0)
         start = CLOCKS[self.mode]()
         yield
         cost = CLOCKS[self.mode]() - start
         capture.stop()
-        self._take(cost, folder.find(capture.id.decode()))
+        self.recorded = cost, lambda: self.captures.find(capture.id.decode())
 
     @contextmanager
     def _record_heap(self) -> Iterator[None]:
@@ -64,12 +65,20 @@ class Profiler:
         yield
         peak = heap_statistics(recording).peak_bytes
         recording.stop()
-        self._take(peak, recording.path)
+        self.recorded = peak, lambda: recording.path
 
-    def _take(self, cost: float, file: Path | None) -> None:
-        if file:
-            self.recorded = {"cost": cost, "data": file.read_bytes()}
+    def _take(self) -> dict[str, Any]:
+        recorded, self.recorded = self.recorded, None
+        if isinstance(recorded, str):
+            return {"problem": recorded}
+        try:
+            if not recorded or not (file := recorded[1]()):
+                return {}
+            data = file.read_bytes()
             file.unlink()
+        except OSError as error:
+            return {"problem": str(error)}
+        return {"cost": recorded[0], "data": data.decode("latin-1")}  # other plugins write JSON
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)  # type: ignore[misc]
     def pytest_runtest_call(self) -> Generator[None, Any, None]:
@@ -80,17 +89,16 @@ class Profiler:
                 has_run = True
                 yield
         except Error as error:
-            self.recorded = {"problem": str(error)}
+            self.recorded = str(error)
         if not has_run:
             yield
 
     @pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
     def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        """Until its teardown, a test may have mocks in place of the file system."""
         report = (yield).get_result()
-        report.nprof, self.recorded = self.recorded, {}
-        if "data" in report.nprof:
-            # Other plugins write reports as JSON.
-            report.nprof["data"] = report.nprof["data"].decode("latin-1")
+        if report.when == "teardown":
+            report.nprof = self._take()
 
     @pytest.hookimpl(trylast=True)  # type: ignore[misc]
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
