@@ -300,8 +300,10 @@ def test_a_generator_does_not_bring_back_labels_that_have_ended(script, tmp_path
                 yield
         with nprof.labels(outer=1):
             next(unfinished := rows())
+            next(closed_in_a_block := rows())
         unfinished.close()
-        with nprof.profile("out"), nprof.labels(later=1):
+        with nprof.profile("out"), nprof.labels(later=1), nprof.labels(a=1), nprof.labels(b=1):
+            closed_in_a_block.close()
             spin(0.05)
         """
     )

@@ -17,9 +17,9 @@ MAX_VALUE = 191
 # is when the label was set.
 _current: ContextVar[bytes] = ContextVar("nprof.labels", default=b"")
 
-# How many blocks are open, and for each key its value and its part of those bytes.
-Blocks = tuple[int, dict[bytes, tuple[bytes, bytes]]]
-_NO_BLOCKS: Blocks = (0, {})
+# A token for each open block, and for each key its value and its part of those bytes.
+Blocks = tuple[tuple[object, ...], dict[bytes, tuple[bytes, bytes]]]
+_NO_BLOCKS: Blocks = ((), {})
 _blocks: ContextVar[Blocks] = ContextVar("nprof.blocks", default=_NO_BLOCKS)
 
 
@@ -50,12 +50,13 @@ class labels:
             for key, value in values.items()
         }
         self._earlier: tuple[bytes, Blocks] | None = None
+        self._token: object = None
         self._start = 0
 
     def __enter__(self) -> None:
         if self._earlier is not None:
             raise RuntimeError("these labels are in use; call nprof.labels() for each block")
-        depth, outer = blocks = _blocks.get()
+        tokens, outer = blocks = _blocks.get()
         joined = outer.copy()
         self._start = monotonic_ns()
         for key, value in self._changes.items():
@@ -66,7 +67,8 @@ class labels:
         if len(joined) > MAX_LABELS:
             raise ValueError(f"at most {MAX_LABELS} labels can be set at once")
         self._earlier = _current.get(), blocks
-        _blocks.set((depth + 1, joined))
+        self._token = object()
+        _blocks.set(((*tokens, self._token), joined))
         _current.set(b"".join([encoded for _, encoded in joined.values()]))
 
     def __exit__(self, *exception: object) -> None:
@@ -74,7 +76,7 @@ class labels:
         self._earlier = None
         # A generator's block may end after the block around it, or in another context. It then has
         # nothing to undo, and reset() would fail or bring stale labels back.
-        if _blocks.get()[0] > blocks[0]:
+        if self._token in _blocks.get()[0]:
             _current.set(earlier)
             _blocks.set(blocks)
         if end_span := _library.span_ender():
