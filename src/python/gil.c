@@ -2,6 +2,7 @@
 
 #include "format/lock_words.h"
 #include "python/interpreter.h"
+#include "python/thread_state.h"
 
 #include <pthread.h>
 
@@ -73,7 +74,7 @@ bool gil_has_futex(uintptr_t address)
 
 bool gil_is_held_by_caller(void)
 {
-    return gil && gil->is_locked == 1 && gil->last_holder == (uintptr_t)cpython.own_thread_state();
+    return gil && gil->is_locked == 1 && gil->last_holder == thread_state_last_own();
 }
 
 /* The holder's state may be freed at any moment. */

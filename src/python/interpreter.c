@@ -13,6 +13,10 @@
 #include <dlfcn.h>
 #include <string.h>
 
+enum {
+    FIRST_WITH_THREAD_LOCAL_STATE = 15
+};
+
 HOT_DATA struct interpreter cpython;
 
 /* The loader keeps a library loaded for good once we have looked up a name in it. */
@@ -24,6 +28,13 @@ static void *find(const char *name)
     return symbol;
 }
 
+static bool is_in_program(uintptr_t address)
+{
+    BLOCK_SIGNALS(saved);
+    struct placement placement;
+    return objects_place(address, &placement) && placement.object->is_program;
+}
+
 static bool find_layout(const char *version, struct interpreter *found)
 {
     uint64_t major, minor, micro;
@@ -33,6 +44,10 @@ static bool find_layout(const char *version, struct interpreter *found)
         return false;
     /* Layouts still change between alphas, betas and candidates, as in "3.14.0b2". */
     found->is_tested = minor <= NEWEST_TESTED_PYTHON && !isalpha((unsigned char)*version);
+    /* A library reads a thread-local variable through __tls_get_addr, which can call malloc. */
+    if (minor >= FIRST_WITH_THREAD_LOCAL_STATE &&
+        !is_in_program((uintptr_t)found->own_thread_state))
+        found->own_thread_state = NULL;
     if (minor >= FIRST_WITH_DEBUG_OFFSETS)
         return debug_offsets_read(find("_PyRuntime"), &found->layout);
     const struct python_layout *layout = found->is_tested ? python_layout_of(minor) : NULL;

@@ -17,7 +17,8 @@ struct interpreter {
     struct code_range image, module;
     struct evaluator evaluator;
     size_t thread_id_offset; /* of the kernel's id in a pthread_t's struct; 0 if unknown */
-    /* These only read a variable, and so are signal-safe. */
+    /* These only read a variable, and so are signal-safe. `own_thread_state` is NULL in a build
+     * where it could allocate. */
     int (*is_initialized)(void);
     void *(*own_thread_state)(void);
     void *(*first_interpreter)(void); /* the newest */

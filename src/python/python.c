@@ -89,7 +89,7 @@ HOT_IN_PYTHON __attribute__((noinline)) static void read_own(struct python_threa
     for (uint32_t i = 1; i < stack->depth; i++)
         peek_trust_page(&peek, stack->stack_pointers[i] - 1);
     /* Even this is tested: Python still gives it out after another thread has freed it. */
-    read_state(&peek, (uintptr_t)cpython.own_thread_state(), thread, stack);
+    read_state(&peek, thread_state_find_own(&peek, thread->id, stack), thread, stack);
 }
 
 /* Apart, so that the copies take no stack in a signal handler or inside malloc. */

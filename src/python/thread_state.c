@@ -1,14 +1,20 @@
 #include "python/thread_state.h"
 
 #include "base/hot.h"
+#include "base/kernel/system.h"
 #include "python/chain.h"
 #include "python/interpreter.h"
+
+#include <pthread.h>
 
 enum {
     HINT_COUNT = 16384,
     /* The lists change while we read them, and could lead in a circle. */
     MOST_STEPS = 1 << 16
 };
+
+/* For a Python that cannot be asked. */
+static THREAD_LOCAL uintptr_t own_state;
 
 /* Goes through the states of all interpreters. It starts as zeros, but for `peek`. */
 struct state_cursor {
@@ -86,6 +92,33 @@ uintptr_t thread_state_find(struct peek *peek, pid_t thread_id, const struct sta
             return cursor.state;
     }
     return 0;
+}
+
+/* Other threads free their states, so the kernel copies them if it will. */
+RARE __attribute__((noinline)) static void search_for_own(struct peek *peek, pid_t thread_id,
+                                                          const struct stack *stack)
+{
+    struct peek_copies copies;
+    bool has_copies = peek_copies_open(&copies);
+    own_state =
+        thread_state_find(has_copies ? &(struct peek){.copies = &copies} : peek, thread_id, stack);
+    if (has_copies)
+        peek_copies_close(&copies);
+}
+
+HOT_IN_PYTHON uintptr_t thread_state_last_own(void)
+{
+    return cpython.own_thread_state ? (uintptr_t)cpython.own_thread_state() : own_state;
+}
+
+HOT_IN_PYTHON uintptr_t thread_state_find_own(struct peek *peek, pid_t thread_id,
+                                              const struct stack *stack)
+{
+    if (!cpython.own_thread_state &&
+        (peek_word(peek, own_state + cpython.layout.thread.pthread) != (uintptr_t)pthread_self() ||
+         !thread_state_runs_python(peek, own_state)))
+        search_for_own(peek, thread_id, stack);
+    return thread_state_last_own();
 }
 
 void thread_state_find_all(struct peek *peek, pid_t thread_id, const struct stack *stack,

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.build import nprof, run
+from support.build import LIBRARY, compile_program, nprof, run
 from support.peers import go_pprof, perl_pprof
 from support.pythons import DEBIAN, PROGRAMS, VERSIONS, find_python, preloaded, seconds_in, stacks
 from support.top import parse_top, top
@@ -26,6 +26,19 @@ def record_mixed(build, folder, environment, **settings):
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory, environment):
     return record_mixed("debian", tmp_path_factory.mktemp("mixed"), environment)[0]
+
+
+def test_a_shared_python_is_not_asked_for_its_thread_local_state(tmp_path, environment):
+    """That can call malloc, from 3.15 on. conda-forge has no such library, so 3.14 poses as one."""
+    source = PROGRAMS / "thread_local_state.c"
+    posing = compile_program(source, tmp_path / "posing.so", "-shared", "-fPIC", "-D_GNU_SOURCE")
+    profile, messages = record_mixed(
+        "3.14-shared", tmp_path, environment, LD_PRELOAD=f"{LIBRARY}:{posing}"
+    )
+    assert messages == ""
+    found = stacks("-tagroot=thread", profile)
+    assert seconds_in(found, "MainThread", "<module>", "repeat") == pytest.approx(4 * PART, rel=0.2)
+    assert seconds_in(found, *ORDER[:-1]) > 0
 
 
 @pytest.mark.parametrize("build", [*BUILDS, "debian-debug"])
