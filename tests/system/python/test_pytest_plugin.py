@@ -115,6 +115,23 @@ def test_the_page_can_be_of_the_heap(tmp_path, environment):
     assert b"hold_array" in page_data((tmp_path / "nprof-tests.html").read_bytes())
 
 
+NATIVE_THREAD = """
+import ctypes, pytest
+
+@pytest.mark.nprof_limit_leaks("1MB")
+def test_leak():
+    libc, thread = ctypes.CDLL(None), ctypes.c_ulong()
+    libc.pthread_create(ctypes.byref(thread), None, libc.malloc, ctypes.c_size_t(50 << 20))
+    libc.pthread_join(thread, None)
+"""
+
+
+def test_memory_of_a_thread_that_runs_no_python_is_listed(tmp_path, environment):
+    (tmp_path / "test_native.py").write_text(NATIVE_THREAD)
+    output = run_pytest(tmp_path, environment, "test_native.py")
+    assert re.search(r"It was allocated by:\n +50MB  \S", output), output
+
+
 MOCKING = """
 import io, pathlib
 

@@ -20,6 +20,7 @@ SIZE = re.compile(rf"\s*(\d+\.?\d*|\.\d+)\s*(?:([{UNITS[1:]}])I?)?B?\s*", re.IGN
 SAMPLES_AT_LIMIT = 40_000
 
 HOLDERS_SHOWN = 5
+PYTHON_FRAME = re.compile(r"(\.pyx?|>):\d+$")
 
 
 class HeapStatistics(SizedStruct):
@@ -56,12 +57,14 @@ def heap_statistics(recording: Recording) -> HeapStatistics:
 
 
 def _describe_holders(dump: Path, sample_type: str) -> str:
-    """The largest stacks, each from the allocating line out to the test."""
-    flags = "-collapsed", "-lines", f"-sample_index={sample_type}", r"-show=\.pyx?$|^<"
+    """The largest stacks, each from the allocating line out to the test. Only a stack that has no
+    Python frames shows its native ones."""
+    flags = "-collapsed", "-lines", f"-sample_index={sample_type}"
     held: dict[str, int] = {}
     for line in run_tool(*flags, dump).decode(errors="replace").splitlines():
         stack, _, size = line.rpartition(" ")
         frames = stack.split(";")
+        frames = list(filter(PYTHON_FRAME.search, frames)) or frames
         # pytest's own frames lie between ours and the test's.
         outer = [at for at, frame in enumerate(frames) if re.search(r"/(_pytest|pluggy)/", frame)]
         frames = frames[outer[-1] + 1 :] or frames[-1:] if outer else frames  # noqa: E203
