@@ -337,6 +337,17 @@ def test_python_m_nprof_runs_a_program_as_python_does(target, tmp_path, environm
     assert seconds_in(stacks(tmp_path / "nprof.out"), "late", "spin") == about(0.1)
 
 
+@pytest.mark.parametrize("target", ["app/__main__.py", "app"])
+def test_python_m_nprof_leaves_a_program_its_own_modules(target, tmp_path, environment):
+    (tmp_path / "app/signal").mkdir(parents=True)  # a folder of data hides nothing
+    (tmp_path / "app/argparse.py").write_text("OWNER = 'the program'")
+    (tmp_path / "app/__main__.py").write_text(
+        "import argparse, signal; print(argparse.OWNER, signal.SIGINT.name)"
+    )
+    for words in [target], ["-m", "nprof", target]:
+        assert run([DEBIAN, *words], cwd=tmp_path, env=environment).stdout == "the program SIGINT\n"
+
+
 def test_python_m_nprof_takes_options_and_keeps_the_profile_of_a_failure(tmp_path, environment):
     (tmp_path / "job.py").write_text("import time\ndef nap(): time.sleep(0.3)\nnap()\n1 / 0")
     command = [DEBIAN, "-m", "nprof", "--wall", "-o", "out.pb.gz", "job.py"]

@@ -41,15 +41,28 @@ def load_module(name: str, main: ModuleType) -> CodeType:
     return _load(spec, main)
 
 
+def _make_way_for(folder: str) -> None:
+    """The program's own secrets.py or html.py must not lose to a module that only we imported."""
+    for name in reversed(list(sys.modules)):
+        if name in ("site", "__main__"):  # the rest come with every Python
+            break
+        package = name.partition(".")[0]
+        spec = PathFinder.find_spec(package, [folder])
+        if spec and spec.has_location and package != __package__:
+            del sys.modules[name]
+
+
 def load_script(path: str, main: ModuleType) -> CodeType:
     """Also a folder or a zip file with a __main__.py."""
     absolute = os.path.abspath(path)
     has_own_folder = not getattr(sys.flags, "safe_path", sys.flags.isolated)
     if spec := PathFinder.find_spec("__main__", [absolute]):
         sys.path[:has_own_folder] = [absolute]
+        _make_way_for(absolute)
         return _load(spec, main)
     vars(main).update(__file__=absolute, __loader__=SourceFileLoader("__main__", absolute))
     if has_own_folder:
         sys.path[0] = str(Path(path).resolve().parent)
+        _make_way_for(sys.path[0])
     code: CodeType = compile(Path(path).read_bytes(), absolute, "exec", dont_inherit=True)
     return code
