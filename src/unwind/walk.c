@@ -145,9 +145,15 @@ static void leave_unstarted_handler(struct walk *walk)
 #ifdef __x86_64__
     const uintptr_t *values = walk->registers.values;
     uintptr_t context = values[REGISTER_THIRD_ARGUMENT];
-    if (walk->registers.known == REGISTER_BIT(REGISTER_COUNT) - 1 &&
-        context == values[REGISTER_STACK] + sizeof context &&
-        values[REGISTER_SECOND_ARGUMENT] == context + KERNEL_CONTEXT_SIZE)
+    if (walk->registers.known != REGISTER_BIT(REGISTER_COUNT) - 1 ||
+        context != values[REGISTER_STACK] + sizeof context ||
+        values[REGISTER_SECOND_ARGUMENT] != context + KERNEL_CONTEXT_SIZE)
+        return;
+    /* Any function may have pointers to those places; only a handler returns from a signal. */
+    struct registers caller = {.values[REGISTER_STACK] = context};
+    stack_reader_init(&walk->reader, NULL, context);
+    if (stack_read(&walk->reader, values[REGISTER_STACK], &caller.values[REGISTER_PC]) &&
+        is_signal_return(&caller))
         restore_context(walk, context);
 #else
     (void)walk;

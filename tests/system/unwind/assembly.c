@@ -48,6 +48,10 @@ BARE(bare_switch,
      "push %rbx\n push $0\n lea 4f(%rip), %rax\n movslq (%rax), %rcx\n add %rcx, %rax\n"
      "jmp *%rax\n 2: nop\n 3: pop %rax\n pop %rbx\n ret\n 4: .long 3b - 4b\n");
 
+/* It points to two of its locals, which lie where a signal handler's arguments would. */
+BARE(bare_like_handler,
+     "sub $440, %rsp\n lea 8(%rsp), %rdx\n lea 312(%rsp), %rsi\n" LOOP "add $440, %rsp\n ret\n");
+
 BARE(empty_table, ".cfi_startproc\n push $0x123\n push $0x456\n push $0x789\n" LOOP "call *%rdi\n"
                   "add $24, %rsp\n ret\n .cfi_endproc\n");
 
@@ -80,9 +84,9 @@ FRAME static void call(void (*shape)(void (*)(void)))
 int main(void)
 {
     void (*shapes[])(void (*)(void)) = {
-        bare_leaf,          bare_pushes,     bare_buffer,    bare_r14,   bare_stored,
-        bare_frame_pointer, bare_subroutine, bare_tail_call, bare_check, bare_small_registers,
-        empty_table,        realigned,       bare_switch};
+        bare_leaf,          bare_pushes,     bare_buffer,    bare_r14,         bare_stored,
+        bare_frame_pointer, bare_subroutine, bare_tail_call, bare_check,       bare_small_registers,
+        empty_table,        realigned,       bare_switch,    bare_like_handler};
     for (unsigned i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         litter(1500);
         raise(SIGTRAP);
