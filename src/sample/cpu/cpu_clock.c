@@ -97,6 +97,11 @@ static bool may_use_perf(const struct thread *thread)
 static void add_thread(struct thread *thread, int64_t delay)
 {
     HOLD(&thread->lock);
+    /* Since it last had a timer, it may have ended unseen, and its id have gone to another. */
+    if (!thread->clock.has_timer && !thread->is_announced) {
+        thread->thread_pointer = 0;
+        thread->extent = (struct stack_extent){0};
+    }
     if (!thread->clock.has_timer && arm(thread, delay) == SIGPROF && may_use_perf(thread))
         perf_clock_start(thread, ledger_pool_of(thread), delay == EVERY_TICK ? 0 : delay);
     /* What came before could not be sampled, and must not add to the weight of what can. */

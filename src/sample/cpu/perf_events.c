@@ -67,7 +67,9 @@ HOT struct thread *perf_events_receiver(uintptr_t thread_pointer)
 {
     for (size_t i = 0; thread_pointer && i < MOST_EVENTS; i++) {
         struct thread *owner = events.owners[i];
-        if (owner && owner->thread_pointer == thread_pointer)
+        /* One that is not announced may have ended, and left its storage to the caller. */
+        if (owner && owner->thread_pointer == thread_pointer &&
+            (owner->is_announced || owner->id == current_thread_id()))
             return owner;
     }
     return owner_by_id(current_thread_id());

@@ -70,3 +70,16 @@ def test_labels_past_their_limits_are_refused_or_cut(program, record):
     assert checks == dict.fromkeys(
         ["empty_key", "long_key", "too_many", "cut_between_letters", "cleared"], 1
     )
+
+
+def test_a_thread_is_not_taken_for_an_ended_one_with_the_same_id(program, profile):
+    alone = ["unshare", "-rpf", "--mount-proc"]
+    if run([*alone, "test", "-w", "/proc/sys/kernel/ns_last_pid"], check=False).returncode:
+        pytest.skip("run where `unshare -rpf` is allowed, to choose a thread's id")
+    run([*alone, program("successors.c", "-ldl"), "id", profile], cwd=profile.parent)
+    assert top(profile).cum["work"] == about(0.3)
+
+
+def test_a_thread_is_not_taken_for_an_ended_one_with_the_same_stack(program, profile):
+    run([program("successors.c", "-ldl"), "stack", profile])
+    assert top(profile).cum["work"] == approx(2 * 0.3, abs=0.06)
