@@ -39,14 +39,16 @@ HOT_IN_FLUSH static bool stage(struct recording *recording, size_t first, size_t
     return true;
 }
 
-/* Returns the size of the next batch of records that the file lacks. */
-static size_t stage_new_records(struct recording *recording, size_t *object_count)
+/* Returns the size of the next batch of records that the file lacks. An empty file gets
+ * `first_length` words. */
+static size_t stage_new_records(struct recording *recording, size_t first_length,
+                                size_t *object_count)
 {
     HOLD(&recording->lock);
     struct record_table *table = &recording->encoder.table;
     const uint64_t *words = record_table_words(table);
     size_t first = recording->layout.records_end / WORD;
-    size_t limit = first ? first : recording->encoder.preamble_length;
+    size_t limit = first ? first : first_length;
     while (first && limit < table->length &&
            (limit + record_length(words + limit) - first) * WORD <= LAYOUT_MAX_APPEND)
         limit += record_length(words + limit);
@@ -57,11 +59,11 @@ static size_t stage_new_records(struct recording *recording, size_t *object_coun
     return (limit - first) * WORD;
 }
 
-static int write_new_records(struct recording *recording)
+static int write_new_records(struct recording *recording, size_t first_length)
 {
     /* Other threads keep adding: stop at the first batch that was not full. */
     for (bool has_more = true; has_more;) {
-        size_t object_count = 0, size = stage_new_records(recording, &object_count);
+        size_t object_count = 0, size = stage_new_records(recording, first_length, &object_count);
         has_more = size && (!recording->layout.size || size > LAYOUT_MAX_APPEND / 2);
         int error =
             size ? file_layout_append(&recording->layout, recording->output.descriptor.number,
@@ -177,7 +179,7 @@ static void tell_if_moved(struct recording *recording)
 
 HOT_IN_FLUSH static void write_changes(struct recording *recording)
 {
-    int error = write_new_records(recording);
+    int error = write_new_records(recording, recording->encoder.preamble_length);
     if (account_for_missing_records(recording, error))
         complain(recording, " has reached its size limit; new stacks are counted as lost",
                  " (raise NPROF_MAX_SIZE)");
@@ -230,13 +232,17 @@ void flush_finish(struct recording *recording)
         return;
     /* Half a page of records leaves room for the ending, and SIGKILL does not split one page. */
     bool is_small = recording->encoder.table.length * WORD <= SMALL_PAGE / 2;
-    if (output->is_stream || pacing_is_slow(&output->pacing) || !recording->layout.size ||
-        is_small) {
+    /* A write that fails empties the file, so one that is known to be full does not risk it. */
+    bool saves_time = pacing_is_slow(&output->pacing) && !recording->totals.error;
+    if (output->is_stream || saves_time || !recording->layout.size || is_small) {
+        size_t old_length = recording->layout.records_end / WORD;
         int error = write_whole(recording);
         if (!error || output->is_stream) {
             note_outcome(recording, error);
             return;
         }
+        /* What it had fitted, and must not share a batch with what does not. */
+        write_new_records(recording, old_length);
     }
     write_changes(recording);
     if (!recording->totals.error) {

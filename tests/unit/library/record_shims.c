@@ -57,6 +57,11 @@ void shim_recording_flush(void)
     recording_flush(&recording);
 }
 
+void shim_recording_note_slow_disk(void)
+{
+    recording.output.pacing.resume_at = INT64_MAX;
+}
+
 void shim_recording_close(void)
 {
     BLOCK_SIGNALS(saved);

@@ -138,4 +138,34 @@ TEST_F(Recording, TheTotalStaysRightWhileTheFileCannotGrow)
     }
 }
 
+TEST_F(Recording, ClosingOnASlowDiskWritesEveryCount)
+{
+    add(200);
+    shim_recording_flush();
+    shim_recording_note_slow_disk();
+    add(3000);
+    shim_recording_close();
+    EXPECT_EQ(read(), expected);
+}
+
+TEST_F(Recording, ClosingOnASlowDiskThatIsFullKeepsTheStacksThatWereWritten)
+{
+    add(200);
+    shim_recording_flush();
+    Counts written = expected;
+    shim_recording_note_slow_disk();
+    add(400);
+    rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    rlimit limit = {static_cast<rlim_t>(std::ifstream(path, std::ios::ate).tellg()),
+                    before.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    shim_recording_close();
+    setrlimit(RLIMIT_FSIZE, &before);
+    Counts found = read();
+    for (const auto &entry : written)
+        ASSERT_EQ(found[entry.first], expected[entry.first]);
+    EXPECT_EQ(total_in_file(), total);
+}
+
 } // namespace

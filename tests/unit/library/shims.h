@@ -48,6 +48,7 @@ void shim_table_free(struct shim_table *table);
 int shim_recording_open(const char *path);
 void shim_recording_add(const uint64_t *frames, uint32_t depth, int64_t count);
 void shim_recording_flush(void);
+void shim_recording_note_slow_disk(void);
 void shim_recording_close(void);
 
 /* unwind_shims.c */
