@@ -193,6 +193,16 @@ def test_ignored_and_blocked_signals_are_inherited_unchanged():
     assert recorded.stdout == run([*launcher, *command]).stdout * 2
 
 
+def test_what_systemd_meant_for_nprof_is_meant_for_the_command():
+    def seen_after(settings):
+        show = 'echo "${LISTEN_PID/#$$/own} ${WATCHDOG_PID/#$$/own} ${LISTEN_PIDFDID-none}"'
+        script = f'export {settings} LISTEN_PIDFDID=7; exec "$@"'
+        return run(["sh", "-c", script, "sh", NPROF, "record", "bash", "-c", show]).stdout
+
+    assert seen_after("LISTEN_PID=$$ WATCHDOG_PID=$$") == "own own none\n"
+    assert seen_after("LISTEN_PID=1 WATCHDOG_PID=1") == "1 1 7\n"
+
+
 @pytest.mark.parametrize("flag", ["-static", "-static-pie"])
 def test_a_static_program_is_explained(tmp_path, flag):
     (tmp_path / "nprof.out").write_text("stale")

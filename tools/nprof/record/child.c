@@ -77,6 +77,21 @@ static bool fail_to_start(const char *program, int cause, int *status, GError **
     return fail(error, "cannot run %s: %s", program, g_strerror(cause));
 }
 
+/* In the child. A service takes systemd's sockets, and serves its watchdog, only if these variables
+ * have its own id. */
+static char **readdress_settings(char **environment)
+{
+    g_autofree char *parent = g_strdup_printf("%d", getppid());
+    g_autofree char *own = g_strdup_printf("%d", getpid());
+    if (g_strcmp0(g_environ_getenv(environment, "LISTEN_PID"), parent) == 0) {
+        environment = g_environ_setenv(environment, "LISTEN_PID", own, true);
+        environment = g_environ_unsetenv(environment, "LISTEN_PIDFDID"); /* an optional check */
+    }
+    if (g_strcmp0(g_environ_getenv(environment, "WATCHDOG_PID"), parent) == 0)
+        environment = g_environ_setenv(environment, "WATCHDOG_PID", own, true);
+    return environment;
+}
+
 static bool start_and_wait(char **command, char **environment,
                            const struct inherited_signals *inherited, struct forwarding *forwarding,
                            int *status, GError **error)
@@ -93,7 +108,7 @@ static bool start_and_wait(char **command, char **environment,
     if (child == 0) {
         signal(SIGCHLD, inherited->child_handler);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
-        execvpe(command[0], command, environment);
+        execvpe(command[0], command, readdress_settings(environment));
         cause = errno;
         _exit(write(report[1], &cause, sizeof cause) > 0 ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
     }
