@@ -193,6 +193,14 @@ def test_ignored_and_blocked_signals_are_inherited_unchanged():
     assert recorded.stdout == run([*launcher, *command]).stdout * 2
 
 
+def test_as_a_containers_first_process_it_reaps_orphans_and_leaves_out_their_time(spin):
+    if os.geteuid() or run(["unshare", "-pf", "true"], check=False).returncode:
+        pytest.skip("run as root, to make a PID namespace")
+    script = "id=$(LD_PRELOAD= $0 300 >/dev/null & echo $!); while kill -0 $id; do sleep 0.2; done"
+    run(["unshare", "-pf", "--kill-child", NPROF, "record", "sh", "-c", script, spin], timeout=20)
+    assert top("nprof.out").total < 0.15
+
+
 def test_what_systemd_meant_for_nprof_is_meant_for_the_command():
     def seen_after(settings):
         show = 'echo "${LISTEN_PID/#$$/own} ${WATCHDOG_PID/#$$/own} ${LISTEN_PIDFDID-none}"'

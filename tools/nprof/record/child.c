@@ -55,10 +55,21 @@ static bool child_has_had(struct forwarding *forwarding, pid_t child, const sigi
            !is_early;
 }
 
-static int wait_for(pid_t child, struct forwarding *forwarding)
+/* Reaps the others too: a container's first process inherits every orphan. */
+static bool has_ended(pid_t child, struct forwarding *forwarding, int *status, struct rusage *usage)
+{
+    pid_t ended;
+    while ((ended = wait4(-1, status, WNOHANG, usage)) > 0 && ended != child) {
+        witness_note_reaped(&forwarding->in_group, ended);
+        witness_note_reaped(&forwarding->outside_group, ended);
+    }
+    return ended != 0;
+}
+
+static int wait_for(pid_t child, struct forwarding *forwarding, struct rusage *usage)
 {
     int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    while (!has_ended(child, forwarding, &status, usage)) {
         siginfo_t signal;
         if (sigwaitinfo(&forwarding->signals, &signal) < 0 || signal.si_signo == SIGCHLD ||
             signal.si_pid == child || child_has_had(forwarding, child, &signal))
@@ -94,7 +105,7 @@ static char **readdress_settings(char **environment)
 
 static bool start_and_wait(char **command, char **environment,
                            const struct inherited_signals *inherited, struct forwarding *forwarding,
-                           int *status, GError **error)
+                           int *status, struct rusage *usage, GError **error)
 {
     /* GLib's spawning resets ignored signals, which would undo nohup. A successful exec closes
      * this pipe, and a failed one sends its errno through it. */
@@ -116,11 +127,12 @@ static bool start_and_wait(char **command, char **environment,
     bool has_started = child > 0 && read(report[0], &cause, sizeof cause) == 0;
     close(report[0]);
     if (child > 0)
-        *status = wait_for(child, forwarding);
+        *status = wait_for(child, forwarding, usage);
     return has_started || fail_to_start(command[0], cause, status, error);
 }
 
-bool run_child(char **command, char **environment, int *status, GError **error)
+bool run_child(char **command, char **environment, int *status, struct rusage *usage,
+               GError **error)
 {
     struct forwarding forwarding = {0};
     sigfillset(&forwarding.signals);
@@ -130,9 +142,9 @@ bool run_child(char **command, char **environment, int *status, GError **error)
 
     bool has_witnesses = witness_init(&forwarding.in_group, &forwarding.signals, true) &&
                          witness_init(&forwarding.outside_group, &forwarding.signals, false);
-    bool has_run = has_witnesses
-                       ? start_and_wait(command, environment, inherited, &forwarding, status, error)
-                       : fail_to_start(command[0], errno, status, error);
+    bool has_run = has_witnesses ? start_and_wait(command, environment, inherited, &forwarding,
+                                                  status, usage, error)
+                                 : fail_to_start(command[0], errno, status, error);
     witness_deinit(&forwarding.in_group);
     witness_deinit(&forwarding.outside_group);
     return has_run;

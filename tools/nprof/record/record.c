@@ -87,10 +87,10 @@ bool record_program(char **command, const struct record_options *options, const 
         mark_path(path, (struct run_mark){run_id, .has_begun = obstacle.reason != NULL});
     g_auto(GStrv) environment =
         child_environment(options, marked, obstacle.would_fail ? NULL : preload);
-    int64_t before = children_cpu_time();
-    if (!run_child(command, environment, status, error))
+    struct rusage usage;
+    if (!run_child(command, environment, status, &usage, error))
         return false;
     if (is_meant_to_be_whole(environment))
-        add_unprofiled_time(path, run_id, children_cpu_time() - before);
+        add_unprofiled_time(path, run_id, &usage);
     return true;
 }

@@ -8,8 +8,6 @@
 #include "record/survivors.h"
 #include "report/states.h"
 
-#include <sys/resource.h>
-
 /* Less than these is the end of the process. */
 #define LEAST_TIME (BILLION / 100)
 #define LEAST_CPU_SHARE 0.01
@@ -28,13 +26,6 @@ struct sums {
 static int64_t nanoseconds_of(struct timeval time)
 {
     return time.tv_sec * BILLION + time.tv_usec * 1000;
-}
-
-int64_t children_cpu_time(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
 }
 
 static bool add_file(struct sums *sums, const struct recorded_file *file, bool is_finished)
@@ -62,7 +53,7 @@ static bool add_file(struct sums *sums, const struct recorded_file *file, bool i
     return true;
 }
 
-void add_unprofiled_time(const char *path, uint64_t run_id, int64_t used)
+void add_unprofiled_time(const char *path, uint64_t run_id, const struct rusage *usage)
 {
     g_autoptr(FileIndex) index = file_index_new();
     g_autoptr(GPtrArray) files = g_ptr_array_new();
@@ -76,6 +67,7 @@ void add_unprofiled_time(const char *path, uint64_t run_id, int64_t used)
         if (!add_file(&sums, files->pdata[each], each < finished))
             return; /* reading it again will say why */
 
+    int64_t used = nanoseconds_of(usage->ru_utime) + nanoseconds_of(usage->ru_stime);
     int64_t missing = used - sums.running;
     double least_share = sums.is_wall ? CLAMP(WATCHING_TIME / (double)sums.period, LEAST_CPU_SHARE,
                                               MOST_WATCHING_SHARE)

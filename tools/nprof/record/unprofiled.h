@@ -2,10 +2,8 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/resource.h>
 
-/* Of all the children that nprof has waited for, and of those that they waited for. */
-int64_t children_cpu_time(void);
-
-/* If the run's profiles have notably less CPU time than `used`, adds the rest to one of them, as a
+/* If the run's profiles have notably less CPU time than `usage`, adds the rest to one of them, as a
  * row of its own. */
-void add_unprofiled_time(const char *path, uint64_t run_id, int64_t used);
+void add_unprofiled_time(const char *path, uint64_t run_id, const struct rusage *usage);

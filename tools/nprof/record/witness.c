@@ -119,8 +119,18 @@ void witness_deinit(struct witness *witness)
     waitpid(witness->process, NULL, 0);
 }
 
+void witness_note_reaped(struct witness *witness, pid_t process)
+{
+    if (witness->process != process)
+        return;
+    close(witness->channel);
+    witness->process = -1;
+}
+
 bool witness_had(const struct witness *witness, const siginfo_t *signal)
 {
+    if (witness->process <= 0)
+        return false;
     /* The group may have been stopped, and nprof alone continued. */
     kill(witness->process, SIGCONT);
     bool answer = false;

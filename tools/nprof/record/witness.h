@@ -15,6 +15,9 @@ struct witness {
 bool witness_init(struct witness *witness, const sigset_t *signals, bool is_in_our_group);
 void witness_deinit(struct witness *witness);
 
+/* For whoever reaps any child, since the id of a witness that was killed may then be reused. */
+void witness_note_reaped(struct witness *witness, pid_t process);
+
 /* Whether it had this signal from the same sender. Each one that it had counts once. The answer
  * "no" takes some milliseconds. */
 bool witness_had(const struct witness *witness, const siginfo_t *signal);
