@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -113,6 +114,25 @@ def test_two_recordings_at_once_keep_apart(worker):
         recorder.communicate()
     assert top("nprof.out").total == seconds(0.05)
     assert top(re.search(r"wrote (\S+)", said)[1]).total == seconds(0.2)
+
+
+def test_unprofiled_time_goes_through_a_link_and_leaves_one_list_of_modules(worker):
+    Path("target").touch()
+    Path("link").symlink_to("target")
+    script = """import os, sys, time
+while time.process_time() < 0.2:
+    sum(range(100_000))
+os.waitpid(os.posix_spawn(sys.argv[1], sys.argv[1:], {}), 0)
+os.kill(os.getpid(), 9)"""
+    nprof("record", "-o", "link", sys.executable, "-c", script, worker, "work", 100, check=False)
+    assert Path("link").is_symlink() and top("target").flat["[not profiled]"] > 0.05
+    assert len(re.findall(rb" r-xp .*/libc[.-]", Path("target").read_bytes())) == 1
+
+
+def test_a_profile_stays_whole_if_nprof_has_no_room_to_write(worker):
+    script = "export LD_PRELOAD=; prlimit --pid $PPID --fsize=100; $0 work 100; true"
+    said = nprof("record", "sh", "-c", f"$0 work 100; {script}", worker, check=False).stderr
+    assert "stay as they were recorded" in said and top("nprof.out").cum["work"] > 0.05
 
 
 @pytest.mark.parametrize("wrapper", [[], ["nice"], ["sh", "-c"]])

@@ -4,6 +4,10 @@
 #include "profile/diagnostics.h"
 #include "read/cpu/cpu.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 void raw_file_deinit(RawFile *file)
 {
     g_free(file->bytes);
@@ -27,17 +31,30 @@ bool raw_file_init(RawFile *file, const char *path, GError **error)
     return fail(error, "%s is cut short", path);
 }
 
+/* Returns 0 or an error number. The room is taken first, so a full disk changes no record. */
+static int replace_tail(int file, const RawFile *raw, const GByteArray *tail)
+{
+    off_t start = (off_t)raw->records_end;
+    int cause = posix_fallocate(file, start, tail->len);
+    errno = ENOSPC; /* a short write sets none */
+    if (!cause && pwrite(file, tail->data, tail->len, start) != (ssize_t)tail->len)
+        cause = errno;
+    return ftruncate(file, cause ? (off_t)raw->size : start + tail->len) == 0 ? cause : errno;
+}
+
 bool append_record(const char *path, const uint64_t *words, size_t count, GError **error)
 {
     g_auto(RawFile) raw = {0};
     if (!raw_file_init(&raw, path, error))
         return false;
-    g_autoptr(GByteArray) file = g_byte_array_new();
-    g_byte_array_append(file, (const uint8_t *)raw.bytes, raw.records_end);
-    g_byte_array_append(file, (const uint8_t *)words, count * sizeof *words);
-    g_byte_array_append(file, (const uint8_t *)raw.bytes + raw.trailer_start,
+    g_autoptr(GByteArray) tail = g_byte_array_new();
+    g_byte_array_append(tail, (const uint8_t *)words, count * sizeof *words);
+    g_byte_array_append(tail, (const uint8_t *)raw.bytes + raw.trailer_start,
                         raw.size - raw.trailer_start);
     /* In place, which keeps its owner, its mode and any link to it. */
-    return g_file_set_contents_full(path, (const char *)file->data, file->len,
-                                    G_FILE_SET_CONTENTS_NONE, 0600, error);
+    int file = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    int cause = file < 0 ? errno : replace_tail(file, &raw, tail);
+    if (file >= 0)
+        close(file);
+    return !cause || fail(error, "cannot write %s: %s", path, g_strerror(cause));
 }

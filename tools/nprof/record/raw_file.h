@@ -19,5 +19,5 @@ bool raw_file_init(RawFile *file, const char *path, GError **error);
 void raw_file_deinit(RawFile *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RawFile, raw_file_deinit)
 
-/* Adds a record to a file of the library's that nobody is writing. */
+/* Adds a record to a file of the library's that nobody is writing. Fails for a symbolic link. */
 bool append_record(const char *path, const uint64_t *words, size_t count, GError **error);

@@ -8,6 +8,8 @@
 #include "record/survivors.h"
 #include "report/states.h"
 
+#include <stdlib.h>
+
 /* Less than these is the end of the process. */
 #define LEAST_TIME (BILLION / 100)
 #define LEAST_CPU_SHARE 0.01
@@ -78,6 +80,8 @@ void add_unprofiled_time(const char *path, uint64_t run_id, const struct rusage 
     const uint64_t sample[] = {(missing + sums.period / 2) / sums.period, 1,
                                FORMAT_LOST_ADDRESS + FORMAT_LOST_NOT_PROFILED};
     g_autoptr(GError) error = NULL;
-    if (!append_record(sums.largest, sample, G_N_ELEMENTS(sample), &error))
+    /* The user's own path may be a link, which the library checked as it wrote there. */
+    g_autofree char *target = g_str_equal(sums.largest, path) ? realpath(path, NULL) : NULL;
+    if (!append_record(target ?: sums.largest, sample, G_N_ELEMENTS(sample), &error))
         warn_user("%s", error->message);
 }
