@@ -116,6 +116,14 @@ def test_two_recordings_at_once_keep_apart(worker):
     assert top(re.search(r"wrote (\S+)", said)[1]).total == seconds(0.2)
 
 
+def test_a_command_that_cannot_start_leaves_another_runs_result(worker):
+    with start_recording(worker, "await", "work", 100) as good:
+        with start_recording("sh", "-c", "$0 work 50 await; ./missing", worker) as bad:
+            good.communicate()
+            bad.communicate()
+    assert os.listdir() == ["nprof.out"] and top("nprof.out").total > 0.05
+
+
 def test_unprofiled_time_goes_through_a_link_and_leaves_one_list_of_modules(worker):
     Path("target").touch()
     Path("link").symlink_to("target")

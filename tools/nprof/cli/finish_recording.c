@@ -221,7 +221,8 @@ bool undo_recording(const char *path, uint64_t run_id, GBytes *earlier)
         files->len ? read_profiles((const char **)paths->pdata, paths->len, NULL) : NULL;
     if (!sum || profile_total(sum, sum->default_sample_type, false) > WRAPPER_NANOSECONDS)
         return false;
-    if (earlier)
+    /* If this run did not write there, `earlier` may be half of another run's profile. */
+    if (earlier && g_str_equal(path, path_at(files, 0)))
         return replace_files(files, path, earlier, NULL);
     for (size_t each = 0; each < files->len; each++)
         unlink(path_at(files, each));

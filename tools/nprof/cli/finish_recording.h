@@ -23,5 +23,6 @@ struct finishing {
 bool finish_recording(const char *output, struct finishing run, GError **error);
 
 /* For a command that turns out not to have started behind its wrapper: if the run has next to no
- * samples, removes its time profiles and puts back the `earlier` contents of `path`. */
+ * samples, removes its time profiles and puts back the `earlier` contents of `path`, if it wrote
+ * over those. */
 bool undo_recording(const char *path, uint64_t run_id, GBytes *earlier);
