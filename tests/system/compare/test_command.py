@@ -159,8 +159,10 @@ def test_repeats_stop_at_a_failure_and_leave_no_older_ones(tmp_path):
     nprof("record", "-repeat=3", "-o", "p", "--", "true", cwd=tmp_path)
     nprof("record", "-repeat=2", "-o", "p", "--", "true", cwd=tmp_path)
     assert sorted(os.listdir(tmp_path)) == ["p.1", "p.2"]
-    failed = nprof("record", "-repeat=3", "-o", "q", "--", "false", cwd=tmp_path, check=False)
-    assert failed.returncode == 1 and not (tmp_path / "q.2").exists()
+    nprof("record", "-repeat=3", "-o", "p", "--", "nice", "./missing", cwd=tmp_path, check=False)
+    assert sorted(os.listdir(tmp_path)) == ["p.1", "p.2"]
+    failed = nprof("record", "-repeat=3", "-o", "p", "--", "false", cwd=tmp_path, check=False)
+    assert failed.returncode == 1 and os.listdir(tmp_path) == ["p.1"]
 
 
 def test_diff_base_marks_what_sampling_can_explain(tmp_path):

@@ -129,7 +129,9 @@ static GBytes *read_earlier_file(const char *path)
                                                                   : NULL;
 }
 
-static int record(char **command, const struct record_options *options, GError **error)
+/* `series` is the name of the series that this run begins, or NULL. */
+static int record(char **command, const struct record_options *options, const char *series,
+                  GError **error)
 {
     g_autofree char *path = raw_path_for(options->output);
     g_autoptr(GBytes) earlier = read_earlier_file(path);
@@ -139,10 +141,14 @@ static int record(char **command, const struct record_options *options, GError *
     int status;
     if (!record_program(command, options, path, run_id, &status, error))
         return end_like_child(status);
-    g_autoptr(GError) failure = NULL;
-    if (can_undo && has_failed_to_start(status) && undo_recording(path, run_id, earlier))
+    if (can_undo && has_failed_to_start(status) && undo_recording(path, run_id, earlier)) {
         warn_user("the command did not start, so %s is left as it was", options->output);
-    else if (!finish_recording(options->output, (struct finishing){.run_id = run_id}, &failure))
+        return end_like_child(status);
+    }
+    if (series && !has_failed_to_start(status))
+        remove_repeats_from(series, 2);
+    g_autoptr(GError) failure = NULL;
+    if (!finish_recording(options->output, (struct finishing){.run_id = run_id}, &failure))
         warn_user("%s", failure->message);
     return end_like_child(status) ?: failure != NULL;
 }
@@ -153,11 +159,9 @@ static int record_repeatedly(char **command, const struct record_options *option
     for (int number = 1; number <= options->repeat; number++) {
         g_autofree char *output = repeat_path(options->output, number);
         each.output = output;
-        int status = record(command, &each, error);
+        int status = record(command, &each, number == 1 ? options->output : NULL, error);
         if (status != EXIT_SUCCESS)
             return status;
-        if (number == 1)
-            remove_repeats_from(options->output, 2);
     }
     warn_user("to compare these runs with others: nprof compare BASE -- %s", options->output);
     return EXIT_SUCCESS;
@@ -175,5 +179,6 @@ int run_record(char **words, GError **error)
         return EXIT_USAGE;
     if (options.process_id)
         return record_process(&options, error);
-    return (options.repeat ? record_repeatedly : record)(command, &options, error);
+    return options.repeat ? record_repeatedly(command, &options, error)
+                          : record(command, &options, NULL, error);
 }
