@@ -49,7 +49,9 @@ bool inherited_path_read(const char *variable, struct inherited_path *result)
         text_add(&marked, variable, "=");
         run_path_mark(marked.data + marked.length, result->path,
                       (struct run_mark){result->run_id, .has_begun = true});
-        *entry = result->entry;
+        /* A process title can use the room of only those strings that are where exec put them. */
+        if (strcmp(*entry, result->entry) != 0)
+            *entry = result->entry;
     }
     return true;
 }

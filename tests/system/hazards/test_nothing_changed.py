@@ -26,6 +26,14 @@ def test_with_no_profile_asked_for_the_kernel_sees_no_change(describe, tmp_path,
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("variable", ["CPUPROFILE", "HEAPPROFILE"])
+def test_a_child_keeps_the_room_for_its_title(variable, tmp_path):
+    """Perl takes that room from the strings that follow its arguments with no gap."""
+    perl = "perl", "-e", '$0 = "x" x 500; open my $file, "/proc/self/cmdline"; print <$file>'
+    settings = f"{variable}={tmp_path}/p", f"LD_PRELOAD={LIBRARY}", f"ROOM={'-' * 500}"
+    assert "x" * 500 in run(["env", "-i", *settings, "/usr/bin/env", *perl]).stdout
+
+
 def test_a_cpu_profile_adds_one_high_descriptor_one_handler_and_no_thread(describe, tmp_path):
     bare = set(run([describe]).stdout.splitlines())
     profiled = run([describe], env={"LD_PRELOAD": LIBRARY, "CPUPROFILE": tmp_path / "profile"})
