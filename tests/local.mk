@@ -15,7 +15,9 @@ check-local: all
 	cd $(srcdir) && $(TEST_ENVIRONMENT) NPROF_UNIT_TESTS='$(check_PROGRAMS)' \
 		build-aux/with-headroom $(PYTHON) -m pytest -q -n auto $(PYTEST_FLAGS) $(TESTS_TO_RUN)
 
-test-programs: all $(check_PROGRAMS)
+# In two steps, since `all` is a make of its own, and both would build the same archives.
+test-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
 # make bench BENCHMARKS='unwind report'
 bench: all
