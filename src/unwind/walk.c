@@ -114,6 +114,11 @@ static enum step_result realigned_step(struct walk *walk, union rule rule)
 RARE static bool restore_context(struct walk *walk, uintptr_t context)
 {
     struct stack_reader reader = walk->reader;
+    if (context - reader.low < reader.span &&
+        context + SIGNAL_CONTEXT_SIZE - reader.low < reader.span) {
+        registers_from_context(&walk->registers, (const ucontext_t *)context);
+        return true;
+    }
     /* It may be on a stack that another thread is about to unmap. */
     _Alignas(ucontext_t) uintptr_t copy[SIGNAL_CONTEXT_SIZE / sizeof(uintptr_t)];
     for (size_t i = 0; i < sizeof copy / sizeof *copy; i++)
