@@ -51,7 +51,7 @@ def test_a_cell_shows_its_profile_and_keeps_its_value_and_names(execute):
     page = shown(messages)
     assert b"slow" in page and b"spin(0.1)  # hot" in page
     table = messages["display_data"]["data"]["text/plain"]
-    assert "slow" in table and "run_cell" not in table and "Kernel" not in table
+    assert "spin" in table and "run_cell" not in table and "Kernel" not in table
     assert messages["execute_result"]["data"]["text/plain"] == "42"
     assert execute("x")["execute_result"]["data"]["text/plain"] == "6"
     assert not list(execute.folder.glob("*nprof*"))
