@@ -9,6 +9,7 @@
 #include "sample/sampler.h"
 #include "sample/thread_timer.h"
 #include "sample/wall/wait_site.h"
+#include "unwind/file/file_tables.h"
 
 /* A thread that has been idle for some time is next looked at after an eighth of that time, but no
  * later than keeps all idle threads to 2,500 looks a second. Another thread may rename it. */
@@ -137,7 +138,11 @@ static bool find_wait(struct thread *thread)
     }
     /* Into the free space, so that a walk of a stack that moved does not spoil the last one. */
     struct sample sample;
+    unsigned refusals = file_tables_refusals;
     wait_site_gather(thread, &registers, &thread->wait_spaces[wait->free_space], &sample);
+    /* It would stand for the whole wait, though the next walk will have the tables. */
+    if (sample.cut != FORMAT_CUT_NONE && refusals != file_tables_refusals)
+        return false;
     struct awaited_lock lock = awaited_find(thread, &call, &sample);
     sample.holds_gil = sample.script_depth && lock.type != LOCK_GIL && gil_holder() == thread->id;
     if (thread_cpu_time(thread) != wait->cpu_time)

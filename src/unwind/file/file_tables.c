@@ -1,10 +1,14 @@
 #include "unwind/file/file_tables.h"
 
+#include "base/events.h"
 #include "base/hot.h"
 #include "base/memory.h"
 #include "unwind/file/object_file.h"
 
 #include <stdatomic.h>
+
+_Atomic unsigned file_tables_refusals;
+static atomic_int readers;
 
 /* The linker leaves the FDEs of functions that it has dropped, at address 0 or -1. */
 static bool is_in_code(const struct object *object, const struct fde *fde)
@@ -78,16 +82,36 @@ RARE bool file_tables_find(const struct placement *placement, bool needs_eh_fram
 {
     struct file_tables *tables = placement->object->file_tables;
     __typeof__(tables->state + 0) unread = TABLES_UNREAD;
-    if (tables->state == unread &&
-        atomic_compare_exchange_strong(&tables->state, &unread, TABLES_BEING_READ)) {
-        read_tables(placement->object, needs_eh_frame);
-        tables->state = TABLES_READ;
+    if (tables->state == unread) {
+        readers++;
+        if (atomic_compare_exchange_strong(&tables->state, &unread, TABLES_BEING_READ)) {
+            read_tables(placement->object, needs_eh_frame);
+            tables->state = TABLES_READ;
+        }
+        readers--;
+    }
+    if (tables->state != TABLES_READ) {
+        file_tables_refusals++;
+        return false;
     }
     uintptr_t load = placement->object->base - placement->shift;
-    if (tables->state != TABLES_READ || !(find_in(&tables->eh_frame, address - load, fde) ||
-                                          find_in(&tables->debug_frame, address - load, fde)))
+    if (!find_in(&tables->eh_frame, address - load, fde) &&
+        !find_in(&tables->debug_frame, address - load, fde))
         return false;
     fde->start += load;
     fde->is_from_file = true;
     return true;
 }
+
+/* A thread that was reading is gone. */
+static void after_fork(void)
+{
+    if (!readers)
+        return;
+    readers = 0;
+    for (size_t i = 0; i < objects_count(); i++)
+        if (objects_get(i)->file_tables->state == TABLES_BEING_READ)
+            *objects_get(i)->file_tables = (struct file_tables){0};
+}
+
+ON_PROCESS_EVENTS(.after_fork = after_fork);

@@ -26,6 +26,9 @@ struct file_tables {
 bool file_tables_find(const struct placement *placement, bool needs_eh_frame, uintptr_t address,
                       struct fde *fde);
 
+/* How often that has happened, in any thread. */
+extern _Atomic unsigned file_tables_refusals;
+
 /* Whether a failure to find an FDE is final. */
 static inline bool file_tables_are_read(const struct placement *placement)
 {
