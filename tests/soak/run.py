@@ -53,7 +53,7 @@ def read_usage(process_id, folder):
         try:
             descriptors += len(os.listdir(f"/proc/{member}/fd"))
             status = Path(f"/proc/{member}/status").read_text()
-        except FileNotFoundError:
+        except (FileNotFoundError, ProcessLookupError):
             continue
         memory += 1024 * sum(map(int, re.findall(r"RssAnon:\s*(\d+)", status)))
         names = [f"profile_{member}", "profile" if member == process_id else ""]
