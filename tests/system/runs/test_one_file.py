@@ -92,7 +92,8 @@ def test_a_daemon_that_has_no_file_yet_is_told_of(output, raw):
 
 
 def test_a_daemon_that_is_not_profiled_is_not_told_of():
-    script = "exec 3<&0; echo $(LD_PRELOAD= sh -c 'echo; exec cat >/dev/null' <&3 &)"
+    # It is the child of a shell with no library: a fork of ours might have a sample, and so a file.
+    script = "exec 3<&0; echo $(LD_PRELOAD= sh -c '(echo; exec cat >/dev/null) <&3 &')"
     with start_recording("sh", "-c", script) as recorder:
         recorder.wait()
         assert "still running" not in recorder.communicate()[1]
