@@ -44,12 +44,18 @@ struct stack_reader {
 void stack_reader_init(struct stack_reader *reader, struct stack_extent *extent,
                        uintptr_t stack_pointer);
 
+/* Whether the word needs no test. */
+static inline bool stack_reader_trusts(const struct stack_reader *reader, uintptr_t address)
+{
+    return address - reader->low < reader->span;
+}
+
 /* Tests the word's pages, and remembers them. */
 bool stack_reader_admit(struct stack_reader *reader, uintptr_t address);
 
 static inline bool stack_reader_allows(struct stack_reader *reader, uintptr_t address)
 {
-    return address - reader->low < reader->span || stack_reader_admit(reader, address);
+    return stack_reader_trusts(reader, address) || stack_reader_admit(reader, address);
 }
 
 /* For a thread that reads the stacks of others, which may be unmapped at any moment: from now on it
@@ -71,7 +77,7 @@ __attribute__((no_sanitize_address)) static inline uintptr_t stack_word(uintptr_
 
 static inline bool stack_read(struct stack_reader *reader, uintptr_t address, uintptr_t *value)
 {
-    if (__builtin_expect(address - reader->low >= reader->span, false))
+    if (__builtin_expect(!stack_reader_trusts(reader, address), false))
         return stack_read_untrusted(reader, address, value);
     *value = stack_word(address);
     return true;

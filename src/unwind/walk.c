@@ -114,8 +114,8 @@ static enum step_result realigned_step(struct walk *walk, union rule rule)
 RARE static bool restore_context(struct walk *walk, uintptr_t context)
 {
     struct stack_reader reader = walk->reader;
-    if (context - reader.low < reader.span &&
-        context + SIGNAL_CONTEXT_SIZE - reader.low < reader.span) {
+    if (stack_reader_trusts(&reader, context) &&
+        stack_reader_trusts(&reader, context + SIGNAL_CONTEXT_SIZE)) {
         registers_from_context(&walk->registers, (const ucontext_t *)context);
         return true;
     }
@@ -238,7 +238,7 @@ static bool walk_plain_callers(struct walk *walk, struct stack *stack)
     uintptr_t top = values[REGISTER_STACK], frame_pointer = values[REGISTER_FRAME];
     uintptr_t extra = values[REGISTER_EXTRA];
     if ((walk->registers.known & needed) != needed || walk->restores_every_register ||
-        walk->wrong_table_depth > stack->depth || top - walk->reader.low >= walk->reader.span)
+        walk->wrong_table_depth > stack->depth || !stack_reader_trusts(&walk->reader, top))
         return false;
     const uintptr_t end = walk->reader.low + walk->reader.span, high = end + sizeof end - 1;
     struct outer_frames *outer = checked_outer_frames(walk);

@@ -96,7 +96,7 @@ static uintptr_t try_frame(const struct search *search, const struct candidate *
                           .capacity = TRIAL_DEPTH};
     struct stack_extent extent = {.low = reader->low, .high = reader->low + reader->span};
     struct walk walk;
-    walk_start(&walk, &registers, cfa - reader->low < reader->span ? &extent : NULL, &trial);
+    walk_start(&walk, &registers, stack_reader_trusts(reader, cfa) ? &extent : NULL, &trial);
     uintptr_t truer = find_impostor(search, &trial);
     bool is_whole = trial.cut == FORMAT_CUT_NONE || trial.cut == FORMAT_CUT_DEPTH;
     return truer ? truer : is_whole ? cfa : 0;
